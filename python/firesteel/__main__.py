@@ -1,0 +1,7 @@
+"""`python -m firesteel` is the `firesteel` command."""
+
+import sys
+
+from firesteel.cli import main
+
+sys.exit(main())

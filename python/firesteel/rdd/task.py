@@ -1,0 +1,179 @@
+"""What a worker does with one partition of an RDD: read blocks, run steps, write tables."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from firesteel import _core, _pickling, jit
+from firesteel.rdd import blocks
+from firesteel.rdd.partitioning import Partitioner, first_dealt_to, portable_hash
+
+ROW_KINDS = frozenset({"map", "filter", "flatMap", "mapValues", "flatMapValues"})
+
+_DEEPEST_NESTING = 100
+_TABLE_BYTES = 1 << 20
+_SHUFFLED_AT_ONCE = 100_000
+_DEALT_TOGETHER = 10
+
+
+class Step(NamedTuple):
+    """One thing that a task does to its rows. It stays data so that the compiler can fuse it.
+
+    | kind             | what it does                                                          |
+    | ---------------- | --------------------------------------------------------------------- |
+    | in `ROW_KINDS`   | calls `function` on each row                                          |
+    | stream, barrier  | `function(partition, rows)` pulls rows one at a time, and yields rows |
+    | whole            | `function(rows)` is our own, reads every row, and gives a new list    |
+    | take             | the first `argument` rows                                             |
+    | count, sum       | one row, the total                                                    |
+    | reduce           | one row or none, folded by `function`                                 |
+    | fold             | one row, folded by `function` from the zero in `argument`             |
+    | combine          | a pair for each key: `argument` starts it and `function` adds a value |
+    | merge            | a pair for each key, with its values folded by `function`             |
+    """
+
+    kind: str
+    function: Any = None
+    argument: Any = None
+
+
+# A writer gets the partition's number, the row steps that are still to run, and their blocks.
+Writer = Callable[[int, jit.Chain, Iterable[Any]], Iterator[_core.Table]]
+
+
+class Task:
+    """The payload of an RDD's worker function."""
+
+    def __init__(
+        self, read: blocks.Reader, steps: Sequence[Step], write: Writer, compiled: bool
+    ) -> None:
+        # Each partition unpickles its own copy, so none sees what another did to a closure.
+        self._pickled = _pickling.dumps((read, [tuple(step) for step in steps], write))
+        self._compiled = compiled
+
+    def __call__(self, partition: int, inputs: blocks.Inputs) -> Iterator[_core.Table]:
+        read, steps, write = pickle.loads(self._pickled)
+        content, waiting, nesting = read(inputs), [], 0
+        for kind, function, argument in steps:
+            if kind in ROW_KINDS:
+                waiting.append(jit.Step(kind, function))
+                continue
+            chain, waiting = jit.Chain(waiting, self._compiled), []
+            content = self._run(Step(kind, function, argument), partition, chain, content)
+            nesting += 1
+            if nesting % _DEEPEST_NESTING == 0:  # or nested generators would overflow the stack
+                content = [list(blocks.rows_in(content))]
+        return write(partition, jit.Chain(waiting, self._compiled), content)
+
+    def _run(self, step: Step, partition: int, chain: jit.Chain, content: Any) -> Iterable[Any]:
+        match step.kind:
+            case "stream" | "barrier":
+                return [_iterator(step.function(partition, chain.iterate(content)))]
+            case "whole":
+                return [step.function(itertools.chain.from_iterable(chain.batches(content)))]
+            case "take":
+                return [list(itertools.islice(chain.iterate(content), step.argument))]
+            case "count":
+                return [[chain.count(content)]]
+            case "sum":
+                return [[chain.sum(content)]]
+            case "reduce":
+                return [chain.reduce(content, step.function)]
+            case "fold":
+                return [[chain.fold(content, step.argument, step.function)]]
+            case "combine":
+                [pairs] = chain.combine(content, step.argument, step.function, 1, lambda _: 0)
+                return [] if pairs is None else [pairs]
+            case "merge":  # it comes right after a shuffle, so the chain is empty
+                return [jit.merge(content, step.function, self._compiled)]
+        raise AssertionError(f"unknown step {step.kind}")
+
+
+def _iterator(result: Any) -> Iterator[Any]:
+    if result is None:
+        raise TypeError("A function over partitions must yield or return rows, but it gave None.")
+    return iter(result)
+
+
+def write_blocks(_: int, chain: jit.Chain, content: Iterable[Any]) -> Iterator[_core.Table]:
+    held, size = [], 0
+    for encoded in blocks.encode(chain.batches(content), _pickling.dumps_in_worker):
+        held.append(encoded)
+        size += len(encoded)
+        if size >= _TABLE_BYTES // 2:
+            yield blocks.table_of(held)
+            held, size = [], 0
+    if held:
+        yield blocks.table_of(held)
+
+
+def write_rows(
+    to_table: Callable[[list[Any]], _core.Table], _: int, chain: jit.Chain, content: Iterable[Any]
+) -> Iterator[_core.Table]:
+    return map(to_table, filter(None, chain.batches(content)))
+
+
+def write_by_key(
+    partitioner: Partitioner, _: int, chain: jit.Chain, content: Iterable[Any]
+) -> Iterator[_core.Table]:
+    count, place = partitioner
+    rows = itertools.chain.from_iterable(chain.batches(content))
+    for batch in blocks.in_lists(rows, _SHUFFLED_AT_ONCE):
+        buckets: list[list[Any]] = [[] for _ in range(count)]
+        for key, value in batch:
+            buckets[place(key) % count].append((key, value))
+        yield from _bucket_tables(buckets)
+
+
+def write_combined(
+    partitioner: Partitioner, combine: Step, _: int, chain: jit.Chain, content: Iterable[Any]
+) -> Iterator[_core.Table]:
+    count, place = partitioner
+    portable = place is portable_hash
+    return _bucket_tables(
+        chain.combine(content, combine.argument, combine.function, count, place, portable=portable)
+    )
+
+
+def write_dealt(
+    count: int, partition: int, chain: jit.Chain, content: Iterable[Any]
+) -> Iterator[_core.Table]:
+    """Deals rows out in turn, ten at a time, as PySpark's `repartition` does."""
+    turns = itertools.count(first_dealt_to(partition, count))
+    rows = itertools.chain.from_iterable(chain.batches(content))
+    for batch in blocks.in_lists(rows, _SHUFFLED_AT_ONCE):
+        buckets: list[list[Any]] = [[] for _ in range(count)]
+        for start in range(0, len(batch), _DEALT_TOGETHER):
+            buckets[next(turns) % count] += batch[start : start + _DEALT_TOGETHER]
+        yield from _bucket_tables(buckets)
+
+
+def _bucket_tables(buckets: Sequence[Any]) -> Iterator[_core.Table]:
+    held, numbers, size = [], [], 0
+    for number, bucket in enumerate(buckets):
+        for encoded in blocks.encode([] if bucket is None else [bucket], _pickling.dumps_in_worker):
+            held.append(encoded)
+            numbers.append(number)
+            size += len(encoded)
+            if size >= 8 * _TABLE_BYTES:
+                yield _core.Table.from_columns([held, numbers], blocks.BUCKETS)
+                held, numbers, size = [], [], 0
+    if held:
+        yield _core.Table.from_columns([held, numbers], blocks.BUCKETS)
+
+
+def starting_from(zero: Any, add: Callable[[Any, Any], Any]) -> Callable[[Any], Any]:
+    """Makes a key's first total from its own copy of `zero`."""
+    if _is_immutable(zero):  # no copy is needed, and without one the function can be compiled
+        return lambda value: add(zero, value)
+    return lambda value: add(copy.deepcopy(zero), value)
+
+
+def _is_immutable(value: Any) -> bool:
+    if type(value) is tuple:
+        return all(map(_is_immutable, value))
+    return type(value) in (int, float, bool, str, type(None))

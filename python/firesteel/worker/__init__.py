@@ -1,0 +1,1 @@
+"""The process that runs users' Python functions, and what the driver sends it."""
