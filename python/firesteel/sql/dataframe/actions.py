@@ -1,0 +1,128 @@
+"""Actions that run the plan and hand its rows to Python, Arrow, pandas or NumPy."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from operator import methodcaller
+from typing import TYPE_CHECKING, Any, overload
+
+from firesteel._core import Expr, Table
+from firesteel._missing import require
+from firesteel.errors import PySparkValueError
+from firesteel.sql.column import ColumnOrName
+from firesteel.sql.conversion import to_pandas, to_rows
+from firesteel.sql.dataframe.base import DataFrameBase
+from firesteel.sql.dataframe.rows import row_count
+from firesteel.sql.expressions import apply
+from firesteel.sql.types import Row
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pandas as pd
+    import pyarrow as pa
+    from firesteel.rdd import RDD
+
+
+class Actions(DataFrameBase):
+    def count(self) -> int:
+        """The number of rows."""
+        return self._frame.count()
+
+    def isEmpty(self) -> bool:
+        """Whether there is no row. Stops at the first."""
+        return self._frame.limit(1).count() == 0
+
+    def collect(self) -> list[Row]:
+        """All rows."""
+        return to_rows(self._frame.collect(), self.schema)
+
+    def take(self, num: int) -> list[Row]:
+        """The first `num` rows."""
+        return to_rows(self._frame.limit(row_count("num", num)).collect(), self.schema)
+
+    def first(self) -> Row | None:
+        """The first row, or `None`."""
+        return next(iter(self.take(1)), None)
+
+    @overload
+    def head(self) -> Row | None: ...
+    @overload
+    def head(self, n: int) -> list[Row]: ...
+    def head(self, n: int | None = None) -> Row | None | list[Row]:
+        """As `first`; or, given a number, as `take`."""
+        return self.first() if n is None else self.take(n)
+
+    def tail(self, num: int) -> list[Row]:
+        """The last `num` rows. Computes only the partitions at the end."""
+        missing, end, width = row_count("num", num), self._frame.partition_count(), 1
+        rows: list[Row] = []
+        while missing and end:
+            start = max(end - width, 0)
+            table = self._frame.pick(range(start, end)).collect()
+            taken = min(missing, len(table))
+            rows[:0] = to_rows(table.slice(len(table) - taken, taken), self.schema)
+            missing, end, width = missing - taken, start, width * 4
+        return rows
+
+    def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Row]:
+        """All rows, with one partition in memory at a time. Prefetching is only a hint."""
+        for partition in range(self._frame.partition_count()):
+            yield from to_rows(self._frame.pick([partition]).collect(), self.schema)
+
+    @cached_property
+    def rdd(self) -> RDD:
+        """The rows as an RDD, partition for partition."""
+        return self._to_rdd(self._frame, partial(to_rows, schema=self.schema))
+
+    def toJSON(self, use_unicode: bool = True) -> RDD:
+        """An RDD with each row as a JSON object: text, or else UTF-8 bytes."""
+        text = apply("to_json", apply("struct", Expr.column("*")))
+        value = text if use_unicode else text.cast('"binary"')
+        return self._to_rdd(self._frame.select([value]), methodcaller("column", 0))
+
+    def _to_rdd(self, frame: Any, read: Callable[[Table], Any]) -> RDD:
+        from firesteel.rdd import RDD
+
+        return RDD._from_frame(self.sparkSession.sparkContext, frame, read)
+
+    def foreach(self, f: Callable[[Row], None]) -> None:
+        """Calls `f` on each row, in the workers."""
+        self.rdd.foreach(f)
+
+    def foreachPartition(self, f: Callable[[Iterator[Row]], None]) -> None:
+        """Calls `f` on an iterator over each partition, in the workers."""
+        self.rdd.foreachPartition(f)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Runs the query and hands its batches to any Arrow library, without a copy."""
+        return self._frame.collect().__arrow_c_stream__(requested_schema)
+
+    def toArrow(self) -> pa.Table:
+        """All rows as a `pyarrow.Table` that shares the engine's buffers."""
+        return require("pyarrow", "DataFrame.toArrow").table(self._frame.collect())
+
+    def toPandas(self) -> pd.DataFrame:
+        """All rows as a pandas DataFrame, with timestamps in the session's time zone."""
+        zone = self._setting("spark.sql.session.timeZone", "UTC")
+        return to_pandas(self._frame.collect(), self.schema, zone)
+
+    def to_numpy(self, *cols: ColumnOrName, dtype: Any = None) -> np.ndarray:
+        """The given columns, or all, as an array. A null or a text column is an error.
+
+        One numeric column gives one dimension, and one vector or array column a matrix; these are
+        read-only, and are not copied if they lie in one batch. Several are set side by side.
+        """
+        numpy = require("numpy", "DataFrame.to_numpy")
+        frame = self._frame.select(self._exprs(cols)) if cols else self._frame
+        if not frame.names:
+            raise PySparkValueError("`to_numpy` needs at least one column.", "CANNOT_BE_EMPTY")
+        table = frame.collect()
+        arrays = [table.to_numpy(index) for index in range(len(frame.names))]
+        return numpy.asarray(arrays[0] if len(arrays) == 1 else numpy.column_stack(arrays), dtype)
+
+    def to_torch(self, *args: Any, **kwargs: Any) -> Any:
+        """Whole tensors of features and labels. See `firesteel.torch.to_torch`."""
+        from firesteel.torch import to_torch
+
+        return to_torch(self, *args, **kwargs)
