@@ -1,6 +1,5 @@
-import pytest
-
 import firesteel
+import pytest
 
 firesteel.as_pyspark()
 

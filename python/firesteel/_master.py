@@ -14,7 +14,7 @@ _CHOICES = "Use local, local[N], local[*] or local[N,ATTEMPTS]."
 def threads_and_attempts(master: str) -> tuple[int, int]:
     """How many tasks may run at once, and how often each may be tried."""
     if master.startswith(_CLUSTERS):
-        raise unsupported(f"The master {master}", _CHOICES)
+        raise unsupported(f"the master {master}", _CHOICES)
     match = _LOCAL.fullmatch(master)
     if match is None:
         raise ValueError(f"Cannot read the master {master!r}. {_CHOICES}")

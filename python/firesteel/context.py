@@ -67,7 +67,7 @@ class SparkContext:
         if TaskContext.get() is not None:
             raise _driver_only()
         if gateway is not None or jsc is not None:
-            raise unsupported("A SparkContext on a Java gateway", "Leave out gateway and jsc.")
+            raise unsupported("a SparkContext on a Java gateway", "Leave out gateway and jsc.")
         if profiler_cls or udf_profiler_cls or memory_profiler_cls:
             raise unsupported("PySpark's profiler", "Use cProfile inside mapPartitions.")
         self._conf = SparkConf().setAll(conf.getAll() if conf is not None else [])
@@ -148,7 +148,7 @@ class SparkContext:
     def _import_from(self, place: str) -> None:
         if place not in sys.path:
             sys.path.insert(1, place)
-            self._cleanup.callback(lambda: place in sys.path and sys.path.remove(place))
+            self._cleanup.callback(_stop_importing_from, place)
 
     def _listen(self, kind: str, content: Any) -> None:
         if kind == "print":
@@ -452,6 +452,10 @@ class SparkContext:
 def _sources() -> ModuleType:
     """Loaded late, so that a program of DataFrames alone does not pay for RDDs."""
     return importlib.import_module("firesteel.rdd.sources")
+
+
+def _stop_importing_from(place: str) -> None:
+    sys.path[:] = [entry for entry in sys.path if entry != place]
 
 
 def _driver_only() -> PySparkRuntimeError:

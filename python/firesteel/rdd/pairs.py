@@ -268,7 +268,8 @@ class PairOperations(Actions):
         if self.partitioner is None:
             return values.collect()
         # A worker places the key, because the driver may hash text differently.
-        return values._collect(self.ctx.parallelize([key], 1).map(self.partitioner).collect())
+        place = self.partitioner.__call__
+        return values._collect(self.ctx.parallelize([key], 1).map(place).collect())
 
 
 def _as_key(element: Any) -> tuple[Any, None]:

@@ -35,7 +35,7 @@ class Saving(Lineage):
         if compressionCodecClass:
             if compressionCodecClass not in _COMPRESSIONS:
                 remedy = f"Use one of {', '.join(_COMPRESSIONS)}."
-                raise unsupported(f"The codec {compressionCodecClass}", remedy)
+                raise unsupported(f"the codec {compressionCodecClass}", remedy)
             options["compression"] = _COMPRESSIONS[compressionCodecClass]
         self._to_frame(_LINES, _as_lines).write("text", os.fspath(path), "error", options, [])
         self._complete_checkpoints()

@@ -15,8 +15,9 @@ from firesteel.rdd.partitioning import Partitioner, first_dealt_to, portable_has
 ROW_KINDS = frozenset({"map", "filter", "flatMap", "mapValues", "flatMapValues"})
 
 _DEEPEST_NESTING = 100
-_TABLE_BYTES = 1 << 20
-_SHUFFLED_AT_ONCE = 100_000
+_TABLE_BYTES = 1 << 19
+_SHUFFLED_BYTES = 16 << 20
+_SHUFFLED_ROWS = 100_000
 _DEALT_TOGETHER = 10
 
 
@@ -86,7 +87,7 @@ class Task:
             case "fold":
                 return [[chain.fold(content, step.argument, step.function)]]
             case "combine":
-                [pairs] = chain.combine(content, step.argument, step.function, 1, lambda _: 0)
+                [pairs] = chain.combine(content, step.argument, step.function, 1, hash, True)
                 return [] if pairs is None else [pairs]
             case "merge":  # it comes right after a shuffle, so the chain is empty
                 return [jit.merge(content, step.function, self._compiled)]
@@ -104,7 +105,7 @@ def write_blocks(_: int, chain: jit.Chain, content: Iterable[Any]) -> Iterator[_
     for encoded in blocks.encode(chain.batches(content), _pickling.dumps_in_worker):
         held.append(encoded)
         size += len(encoded)
-        if size >= _TABLE_BYTES // 2:
+        if size >= _TABLE_BYTES:
             yield blocks.table_of(held)
             held, size = [], 0
     if held:
@@ -121,22 +122,12 @@ def write_by_key(
     partitioner: Partitioner, _: int, chain: jit.Chain, content: Iterable[Any]
 ) -> Iterator[_core.Table]:
     count, place = partitioner
-    rows = itertools.chain.from_iterable(chain.batches(content))
-    for batch in blocks.in_lists(rows, _SHUFFLED_AT_ONCE):
-        buckets: list[list[Any]] = [[] for _ in range(count)]
-        for key, value in batch:
+
+    def sort_into(buckets: list[list[Any]], pairs: list[Any]) -> None:
+        for key, value in pairs:
             buckets[place(key) % count].append((key, value))
-        yield from _bucket_tables(buckets)
 
-
-def write_combined(
-    partitioner: Partitioner, combine: Step, _: int, chain: jit.Chain, content: Iterable[Any]
-) -> Iterator[_core.Table]:
-    count, place = partitioner
-    portable = place is portable_hash
-    return _bucket_tables(
-        chain.combine(content, combine.argument, combine.function, count, place, portable=portable)
-    )
+    return _scatter(chain.batches(content), count, sort_into)
 
 
 def write_dealt(
@@ -144,24 +135,52 @@ def write_dealt(
 ) -> Iterator[_core.Table]:
     """Deals rows out in turn, ten at a time, as PySpark's `repartition` does."""
     turns = itertools.count(first_dealt_to(partition, count))
-    rows = itertools.chain.from_iterable(chain.batches(content))
-    for batch in blocks.in_lists(rows, _SHUFFLED_AT_ONCE):
+
+    def deal_into(buckets: list[list[Any]], rows: list[Any]) -> None:
+        for start in range(0, len(rows), _DEALT_TOGETHER):
+            buckets[next(turns) % count] += rows[start : start + _DEALT_TOGETHER]
+
+    return _scatter(chain.batches(content), count, deal_into)
+
+
+def write_combined(
+    partitioner: Partitioner, combine: Step, _: int, chain: jit.Chain, content: Iterable[Any]
+) -> Iterator[_core.Table]:
+    count, place = partitioner
+    portable = place is portable_hash
+    buckets = chain.combine(content, combine.argument, combine.function, count, place, portable)
+    return _bucket_tables(_encoded(buckets))
+
+
+def _scatter(
+    batches: Iterable[list[Any]], count: int, fill: Callable[[list[list[Any]], list[Any]], None]
+) -> Iterator[_core.Table]:
+    """Fills and ships the buckets in rounds, each as long as the size of the rows allows."""
+    rows, length = itertools.chain.from_iterable(batches), 10 * _DEALT_TOGETHER
+    while batch := list(itertools.islice(rows, length)):
         buckets: list[list[Any]] = [[] for _ in range(count)]
-        for start in range(0, len(batch), _DEALT_TOGETHER):
-            buckets[next(turns) % count] += batch[start : start + _DEALT_TOGETHER]
-        yield from _bucket_tables(buckets)
+        fill(buckets, batch)
+        encoded = list(_encoded(buckets))
+        yield from _bucket_tables(encoded)
+        fitting = length * _SHUFFLED_BYTES // sum(len(block) for block, _ in encoded)
+        length = _DEALT_TOGETHER * max(1, min(fitting, _SHUFFLED_ROWS) // _DEALT_TOGETHER)
 
 
-def _bucket_tables(buckets: Sequence[Any]) -> Iterator[_core.Table]:
-    held, numbers, size = [], [], 0
+def _encoded(buckets: Sequence[Any]) -> Iterator[tuple[bytes, int]]:
     for number, bucket in enumerate(buckets):
-        for encoded in blocks.encode([] if bucket is None else [bucket], _pickling.dumps_in_worker):
-            held.append(encoded)
-            numbers.append(number)
-            size += len(encoded)
-            if size >= 8 * _TABLE_BYTES:
-                yield _core.Table.from_columns([held, numbers], blocks.BUCKETS)
-                held, numbers, size = [], [], 0
+        if bucket:
+            yield from ((b, number) for b in blocks.encode([bucket], _pickling.dumps_in_worker))
+
+
+def _bucket_tables(encoded: Iterable[tuple[bytes, int]]) -> Iterator[_core.Table]:
+    held, numbers, size = [], [], 0
+    for block, number in encoded:
+        held.append(block)
+        numbers.append(number)
+        size += len(block)
+        if size >= _SHUFFLED_BYTES:
+            yield _core.Table.from_columns([held, numbers], blocks.BUCKETS)
+            held, numbers, size = [], [], 0
     if held:
         yield _core.Table.from_columns([held, numbers], blocks.BUCKETS)
 
