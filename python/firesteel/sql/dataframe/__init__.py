@@ -126,24 +126,27 @@ class DataFrame(
     ) -> DataFrame:
         """Passes each partition through a function from and to iterators of pandas DataFrames.
 
-        `barrier` is a scheduling hint, and has no effect.
+        With `barrier`, all partitions run at once and can meet through `BarrierTaskContext`.
         """
-        return self._map_batches(func, schema, "pandas", profile)
+        return self._map_batches(func, schema, "pandas", barrier, profile)
 
     def mapInArrow(
         self, func: Callable, schema: StructType | str, barrier: bool = False, profile: None = None
     ) -> DataFrame:
         """As `mapInPandas`, with iterators of `pyarrow.RecordBatch`."""
-        return self._map_batches(func, schema, "arrow", profile)
+        return self._map_batches(func, schema, "arrow", barrier, profile)
 
     def _map_batches(
-        self, func: Callable, schema: StructType | str, library: str, profile: None
+        self, func: Callable, schema: StructType | str, library: str, barrier: bool, profile: None
     ) -> DataFrame:
         from firesteel.sql.pandas.map_ops import BatchTask
 
         if profile is not None:
             raise unsupported("resource profiles", "Leave `profile` out.")
-        return BatchTask(self, func, schema, library).over(self._frame, self)
+        task = BatchTask(self, func, schema, library)
+        if barrier:
+            task.meet_peers(self)
+        return task.over(self._frame, self)
 
     def observe(self, observation: Observation, *exprs: Column) -> DataFrame:
         """Attaches aggregates of these rows, to be read from `observation.get`."""

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from operator import methodcaller
 from typing import TYPE_CHECKING, Any, overload
 
-from firesteel._core import Expr, Table
+from firesteel._core import Expr, Frame, Table
 from firesteel._missing import require
 from firesteel.errors import PySparkValueError
 from firesteel.sql.column import ColumnOrName
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
     import pyarrow as pa
+
     from firesteel.rdd import RDD
 
 
@@ -81,7 +82,7 @@ class Actions(DataFrameBase):
         value = text if use_unicode else text.cast('"binary"')
         return self._to_rdd(self._frame.select([value]), methodcaller("column", 0))
 
-    def _to_rdd(self, frame: Any, read: Callable[[Table], Any]) -> RDD:
+    def _to_rdd(self, frame: Frame, read: Callable[[Table], Any]) -> RDD:
         from firesteel.rdd import RDD
 
         return RDD._from_frame(self.sparkSession.sparkContext, frame, read)
@@ -121,8 +122,10 @@ class Actions(DataFrameBase):
         arrays = [table.to_numpy(index) for index in range(len(frame.names))]
         return numpy.asarray(arrays[0] if len(arrays) == 1 else numpy.column_stack(arrays), dtype)
 
-    def to_torch(self, *args: Any, **kwargs: Any) -> Any:
-        """Whole tensors of features and labels. See `firesteel.torch.to_torch`."""
+    def to_torch(
+        self, features: str | Sequence[str], label: str | Sequence[str] | None = None, **dtypes: Any
+    ) -> Any:
+        """Whole tensors: `(x, y)`, or `x` with no label. See `firesteel.torch.to_torch`."""
         from firesteel.torch import to_torch
 
-        return to_torch(self, *args, **kwargs)
+        return to_torch(self._derive(self._frame), features, label, **dtypes)
