@@ -1,0 +1,105 @@
+"""Stages that turn columns into features."""
+
+from firesteel._missing import missing_attribute
+from firesteel.ml.feature.algebra import (
+    DCT,
+    PCA,
+    ElementwiseProduct,
+    Normalizer,
+    PCAModel,
+    PolynomialExpansion,
+)
+from firesteel.ml.feature.assembly import (
+    Interaction,
+    VarianceThresholdSelector,
+    VarianceThresholdSelectorModel,
+    VectorAssembler,
+    VectorSizeHint,
+    VectorSlicer,
+)
+from firesteel.ml.feature.categories import (
+    IndexToString,
+    OneHotEncoder,
+    OneHotEncoderModel,
+    StringIndexer,
+    StringIndexerModel,
+    VectorIndexer,
+    VectorIndexerModel,
+)
+from firesteel.ml.feature.frequencies import (
+    IDF,
+    CountVectorizer,
+    CountVectorizerModel,
+    FeatureHasher,
+    HashingTF,
+    IDFModel,
+)
+from firesteel.ml.feature.numeric import (
+    Binarizer,
+    Bucketizer,
+    Imputer,
+    ImputerModel,
+    QuantileDiscretizer,
+)
+from firesteel.ml.feature.query import SQLTransformer
+from firesteel.ml.feature.scalers import (
+    MaxAbsScaler,
+    MaxAbsScalerModel,
+    MinMaxScaler,
+    MinMaxScalerModel,
+    RobustScaler,
+    RobustScalerModel,
+    StandardScaler,
+    StandardScalerModel,
+)
+from firesteel.ml.feature.tokens import NGram, RegexTokenizer, StopWordsRemover, Tokenizer
+
+__all__ = [
+    "Binarizer",
+    "Bucketizer",
+    "CountVectorizer",
+    "CountVectorizerModel",
+    "DCT",
+    "ElementwiseProduct",
+    "FeatureHasher",
+    "HashingTF",
+    "IDF",
+    "IDFModel",
+    "Imputer",
+    "ImputerModel",
+    "IndexToString",
+    "Interaction",
+    "MaxAbsScaler",
+    "MaxAbsScalerModel",
+    "MinMaxScaler",
+    "MinMaxScalerModel",
+    "NGram",
+    "Normalizer",
+    "OneHotEncoder",
+    "OneHotEncoderModel",
+    "PCA",
+    "PCAModel",
+    "PolynomialExpansion",
+    "QuantileDiscretizer",
+    "RegexTokenizer",
+    "RobustScaler",
+    "RobustScalerModel",
+    "SQLTransformer",
+    "StandardScaler",
+    "StandardScalerModel",
+    "StopWordsRemover",
+    "StringIndexer",
+    "StringIndexerModel",
+    "Tokenizer",
+    "VarianceThresholdSelector",
+    "VarianceThresholdSelectorModel",
+    "VectorAssembler",
+    "VectorIndexer",
+    "VectorIndexerModel",
+    "VectorSizeHint",
+    "VectorSlicer",
+]
+
+
+def __getattr__(name: str) -> object:
+    raise missing_attribute("pyspark.ml.feature", name)
