@@ -1,0 +1,133 @@
+"""A query's rows on disk: one file for each tensor, row after row, mapped into memory to read."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import json
+import mmap
+import os
+import shutil
+import tempfile
+import weakref
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from firesteel._core import Table
+from firesteel.sql.types import StringType, StructField, StructType
+from firesteel.torch.columns import ColumnError, Tensor, same_widths, to_arrays
+
+if TYPE_CHECKING:
+    from firesteel.sql.dataframe import DataFrame
+
+CHUNK_BYTES = 16 << 20
+_REPORT = StructType([StructField("report", StringType())]).json()
+
+
+class Folder:
+    """A private temporary folder that lasts as long as the original of this object."""
+
+    def __init__(self, df: DataFrame) -> None:
+        setting = df.sparkSession.sparkContext.getConf().get("spark.local.dir")
+        parent = setting.split(",")[0] if setting else None
+        if parent:
+            os.makedirs(parent, exist_ok=True)
+        self.path = Path(tempfile.mkdtemp(prefix="firesteel-torch-", dir=parent)).absolute()
+        weakref.finalize(self, _remove, self.path, os.getpid())
+
+
+def _remove(path: Path, owner: int) -> None:
+    if os.getpid() == owner:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class StagedTable:
+    """The staged rows. It is small, and may be sent to other processes on the machine."""
+
+    folder: Folder
+    tensors: Sequence[Tensor]
+    rows: int
+    widths: dict[str, int]
+    checksum: int
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.folder.path / f"tensor-{index}" for index in range(len(self.tensors))]
+
+    def open(self, random_access: bool) -> list[np.ndarray]:
+        """A read-only array over each file."""
+        arrays = []
+        for tensor, path in zip(self.tensors, self.files, strict=True):
+            width = sum(self.widths.get(name, 1) for name in tensor.columns.values())
+            shape = (self.rows,) if tensor.flat else (self.rows, width)
+            if 0 in shape:
+                arrays.append(np.empty(shape, tensor.stored))
+                continue
+            with path.open("rb") as file:
+                mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            if random_access:
+                mapped.madvise(mmap.MADV_RANDOM)
+            arrays.append(np.frombuffer(mapped, tensor.stored).reshape(shape))
+        return arrays
+
+
+def stage(df: DataFrame, tensors: Sequence[Tensor]) -> StagedTable:
+    """Runs the query. Workers write its partitions a batch at a time, and these are then joined."""
+    folder = Folder(df)
+    try:
+        task = functools.partial(_write_partition, folder.path, tensors)
+        function = df.sparkSession.sparkContext._function("stage_tensors", task, _REPORT)
+        reports = [json.loads(r) for r in df._frame.map_partitions(function).collect().column(0)]
+        widths: dict[str, int] = {}
+        for report in reports:
+            if "problem" in report:
+                raise ColumnError(report["problem"])
+            same_widths(widths, report["widths"])
+        checksum = 0
+        for index in range(len(tensors)):
+            parts = [folder.path / f"part-{report['partition']}-{index}" for report in reports]
+            checksum = _join(parts, folder.path / f"tensor-{index}", checksum)
+    except BaseException:
+        shutil.rmtree(folder.path, ignore_errors=True)
+        raise
+    return StagedTable(folder, tensors, sum(r["rows"] for r in reports), widths, checksum)
+
+
+def _write_partition(
+    folder: Path,
+    tensors: Sequence[Tensor],
+    partition: int,
+    inputs: Callable[[int], Iterator[Table]],
+) -> Iterator[Table]:
+    rows = 0
+    widths: dict[str, int] = {}
+    paths = [folder / f"part-{partition}-{index}" for index in range(len(tensors))]
+    try:
+        with contextlib.ExitStack() as stack:
+            files = [stack.enter_context(path.open("wb")) for path in paths]
+            for table in inputs(0):
+                for file, array in zip(files, to_arrays(table, tensors, widths), strict=True):
+                    file.write(array.data)
+                rows += len(table)
+        report = json.dumps({"partition": partition, "rows": rows, "widths": widths})
+    except ColumnError as error:
+        report = json.dumps({"problem": str(error)})
+    yield Table.from_columns([[report]], _REPORT)
+
+
+def _join(parts: Sequence[Path], target: Path, checksum: int) -> int:
+    """Moves the parts' bytes into one file, and continues a checksum over them."""
+    with target.open("wb") as whole:
+        for part in parts:
+            with part.open("rb") as file:
+                while chunk := file.read(CHUNK_BYTES):
+                    checksum = zlib.crc32(chunk, checksum)
+                    whole.write(chunk)
+            part.unlink()
+    return checksum
