@@ -1,0 +1,204 @@
+"""Feeds batches to a compiled chain, and rolls back to a checkpoint when one bails out.
+
+A run changes the sink's state in place, so a failed batch spoils it. At a checkpoint the state is
+copied aside, the random generators are brought up to date, and the heap is emptied. That is done
+after every batch while the state is small, and more seldom as it grows.
+"""
+
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from firesteel.jit import containers, prelude
+from firesteel.jit.blocks import Block, Dumped, Lines, cut, new_heap, size_of
+from firesteel.jit.programs import Loop, Packed, first_rows
+from firesteel.jit.sinks import Collect, Sink
+from firesteel.jit.steps import define, loop_body
+
+_BATCH_ROWS = 1 << 14
+_RANGE_BATCH_ROWS = 1 << 18
+_WORK_PER_CHECKPOINT = 8
+_BYTES_PER_ROW = 16
+_BAILS_BEFORE_GIVING_UP = 3
+_NAMES = {**vars(containers), **vars(prelude), "index": operator.index}
+
+
+@lru_cache(maxsize=256)
+def _loop_source(kinds: tuple[str, ...], sink: Any, count: int, over_range: bool) -> Any:
+    rows = "range(rows[0], rows[1], rows[2])" if over_range else "rows"
+    body = [*sink.before, f"rows = iter({rows})"]
+    each = loop_body(kinds, sink.each)
+    if sink.kept is not None:
+        body.append("mark = mark_heap()")
+        each.insert(0, f"free_since(mark, {sink.kept})")
+    body += ["for row in rows:", *(" " + line for line in each), f"return {sink.after}"]
+    names = [f"f{n}" for n in range(len(kinds))] + [f"g{n}" for n in range(count - len(kinds))]
+    return define(["rows", "state", *names], body, _NAMES)
+
+
+class NativeRun:
+    """One partition's way through a compiled chain. `functions` are the steps', then the sink's."""
+
+    def __init__(self, kinds: Sequence[str], functions: Sequence[Any], sink: Sink) -> None:
+        self._kinds = tuple(kinds)
+        self._functions = functions
+        self._sink = sink
+        self._loop: Loop | None = None
+        self._over_range = False
+        self._work, self._aside = new_heap(), new_heap()
+        self._live: Packed | None = None
+        """The state in the work heap, if that is open."""
+        self._saved: Packed | None = None
+        """The state at the last checkpoint, if the sink's own is older."""
+        self._since_checkpoint: list[Block] = []
+        self._whole_block: Block | None = None
+        self._state_size = self._successes = self._bails = 0
+        self.finished_rows = 0
+        self.has_given_up = False
+        self.obstacle: str | None = None
+
+    def cut(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        for block in blocks:
+            is_free = type(block) is range and not isinstance(self._sink, Collect)
+            self._whole_block = block if type(block) is list and len(block) > _BATCH_ROWS else None
+            yield from cut(block, _RANGE_BATCH_ROWS if is_free else _BATCH_ROWS)
+
+    def feed(self, batch: Block) -> list[Block]:
+        """Gives the batches that CPython must run instead, having made the sink ready for that."""
+        if self.has_given_up or size_of(batch) is None:
+            return self._hand_over([batch])
+        over_range = type(batch) is range
+        if self._loop is None or over_range != self._over_range:
+            if refused := self.settle():
+                return self._hand_over([*refused, batch])
+            source = _loop_source(self._kinds, type(self._sink), len(self._functions), over_range)
+            self._loop, self._over_range = Loop(source, self._functions), over_range
+        waiting = [batch]
+        while waiting:
+            if self._attempt(self._loop, waiting[0]):
+                self._since_checkpoint.append(waiting.pop(0))
+                if self._checkpoint_is_due() and (refused := self._checkpoint(self._loop)):
+                    return self._hand_over(refused + waiting)
+                continue
+            waiting[:0] = self._roll_back()
+            if not self._loop.has_learnt:
+                self._bails += 1
+                self.has_given_up |= self._bails >= max(_BAILS_BEFORE_GIVING_UP, self._successes)
+                return self._hand_over(waiting)
+        self._successes += 1
+        return []
+
+    def settle(self) -> list[Block]:
+        """Brings the sink and the random generators up to date, but for the batches it gives."""
+        refused: list[Block] = []
+        if self._live is not None:
+            try:
+                self._sink.state, self._saved = self._work.unpack(self._live), None
+            except (ValueError, RecursionError):  # It is nested too deeply, or holds itself.
+                refused, self.has_given_up = self._roll_back(), True
+            else:
+                self._close()
+        if self._saved is not None:
+            self._sink.state, self._saved = self._aside.unpack(self._saved), None
+        return refused
+
+    def dump_buckets(self, count: int) -> list[Block | None] | None:
+        """Ends the run with the state's items in buckets, if it is still on a heap."""
+        heap, table = (self._work, self._live) if self._live else (self._aside, self._saved)
+        buckets = None if table is None else heap.dump_buckets(table, count)
+        if buckets is None:
+            return None
+        if self._live is not None:
+            self._close()
+        return [None if data is None else Dumped(data) for data in buckets]
+
+    def _unsaved_rows(self) -> int:
+        return sum(size_of(batch) or 0 for batch in self._since_checkpoint)
+
+    def _roll_back(self) -> list[Block]:
+        undone, self._since_checkpoint, self._live = self._since_checkpoint, [], None
+        return undone
+
+    def _hand_over(self, batches: list[Block]) -> list[Block]:
+        refused = self.settle() + batches
+        if self._loop is not None:
+            self._loop.forget_bindings()
+        return refused
+
+    def _close(self) -> None:
+        assert self._loop is not None
+        self._loop.close(self._work)
+        self.finished_rows += self._unsaved_rows()
+        self._since_checkpoint, self._live = [], None
+
+    def _checkpoint_is_due(self) -> bool:
+        if isinstance(self._sink, Collect):
+            return False
+        work = self._work.size + _BYTES_PER_ROW * self._unsaved_rows()
+        return work >= _WORK_PER_CHECKPOINT * self._state_size
+
+    def _checkpoint(self, loop: Loop) -> list[Block]:
+        assert self._live is not None and loop.compiled is not None
+        aside = new_heap()
+        saved = aside.copy(self._live)
+        self._state_size = aside.size
+        # A copy parts lists that are one, which matters to code that changes them.
+        if saved is None or loop.compiled.changes_loaded:
+            return self.settle()
+        self._aside, self._saved = aside, saved
+        self._close()
+        return []
+
+    def _attempt(self, loop: Loop, batch: Block) -> bool:
+        heap = self._work
+        loop.has_learnt = False
+        if self._live is None:
+            heap.clear()
+        rows = self._load(batch)
+        if rows is None:
+            return False
+        if not loop.prepare(lambda: self._examples(batch, rows)):
+            self.has_given_up, self.obstacle = True, loop.compiled and loop.compiled.obstacle
+            return False
+        assert loop.compiled is not None
+        if loop.compiled.changes_loaded and not self._has_no_shared_parts(batch):
+            return False
+        state = self._live or self._open(loop)
+        if state is None:
+            return False
+        if loop.compiled.seeds and type(batch) is list and type(batch[0]) in (int, float):
+            heap.expect_seeds(rows)
+        self._live = loop.run(heap, [rows, state])
+        return self._live is not None
+
+    def _load(self, batch: Block) -> Packed | None:
+        if isinstance(batch, Lines):
+            return self._work.from_column(batch.table, 0)
+        if isinstance(batch, Dumped):
+            return self._work.load(batch.data)
+        if isinstance(batch, range):
+            return self._work.pack((batch.start, batch.stop, batch.step))
+        return self._work.pack(batch)
+
+    def _examples(self, batch: Block, rows: Packed) -> list[list[Any]]:
+        sample = (0, 0, 0) if type(batch) is range else first_rows(self._work, rows)
+        return [[sample], self._sink.examples()]
+
+    def _has_no_shared_parts(self, batch: Block) -> bool:
+        """Whether changing one row can't change another."""
+        if type(batch) is not list:
+            return True
+        whole, self._whole_block = self._whole_block or batch, None
+        self.has_given_up |= new_heap().pack_tree(whole) is None
+        return not self.has_given_up
+
+    def _open(self, loop: Loop) -> Packed | None:
+        assert loop.compiled is not None
+        if not loop.open(self._work):
+            self.has_given_up = True
+            return None
+        if self._saved is not None:
+            return self._work.copy(self._saved)
+        pack = self._work.pack_tree if loop.compiled.changes_loaded else self._work.pack
+        return pack(self._sink.state)
