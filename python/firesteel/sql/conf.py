@@ -19,10 +19,7 @@ TIME_ZONE = "spark.sql.session.timeZone"
 _NO_DEFAULT: Any = object()
 # The settings that Python reads, and those that programs often look at.
 _DEFAULTS = {
-    "spark.sql.adaptive.coalescePartitions.enabled": "true",
-    "spark.sql.adaptive.enabled": "true",
     "spark.sql.adaptive.skewJoin.enabled": "true",
-    "spark.sql.caseSensitive": "false",
     "spark.sql.catalogImplementation": "in-memory",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "10000",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
@@ -30,9 +27,7 @@ _DEFAULTS = {
     "spark.sql.pyspark.inferNestedDictAsStruct.enabled": "false",
     "spark.sql.repl.eagerEval.enabled": "false",
     "spark.sql.sources.default": "parquet",
-    "spark.sql.sources.partitionOverwriteMode": "STATIC",
     "spark.sql.storeAssignmentPolicy": "ANSI",
-    "spark.sql.timestampType": "TIMESTAMP_LTZ",
 }
 _STATIC = (
     "spark.sql.warehouse.dir",

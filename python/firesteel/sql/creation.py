@@ -64,10 +64,7 @@ def _is(value: Any, module: str, name: str) -> bool:
 
 
 def _inference(session: "SparkSession") -> Inference:
-    return Inference(
-        dict_as_struct=session.conf._is("spark.sql.pyspark.inferNestedDictAsStruct.enabled"),
-        prefer_ntz=session.conf._is("spark.sql.timestampType", "timestamp_ntz"),
-    )
+    return Inference(session.conf._is("spark.sql.pyspark.inferNestedDictAsStruct.enabled"))
 
 
 def _of_rows(session: "SparkSession", rows: list[Any], schema: Schema, verify: bool) -> _core.Frame:
@@ -164,21 +161,16 @@ def _renamed(frame: _core.Frame, names: list[str] | None) -> _core.Frame:
     return frame if names is None else frame.rename(names)
 
 
-def _zone(session: "SparkSession", schema: Schema) -> str | None:
-    keep_naive = _inference(session).prefer_ntz and not isinstance(schema, T.StructType)
-    return None if keep_naive else session.conf.get(TIME_ZONE)
-
-
 def _of_pandas(session: "SparkSession", pdf: Any, schema: Schema) -> _core.Frame:
     struct = schema if isinstance(schema, T.StructType) else None
     if struct is None and len(pdf) == 0:
         raise _nothing_to_infer()
-    return _of_table(session, from_pandas(pdf, struct, _zone(session, schema)), schema)
+    return _of_table(session, from_pandas(pdf, struct, session.conf.get(TIME_ZONE)), schema)
 
 
 def _of_arrow(session: "SparkSession", source: Any, schema: Schema) -> _core.Frame:
     struct = _as_schema(schema).json() if isinstance(schema, T.DataType) else None
-    table = _core.Table.from_arrow(source, struct, _zone(session, schema))
+    table = _core.Table.from_arrow(source, struct, session.conf.get(TIME_ZONE))
     return _of_table(session, table, schema)
 
 

@@ -268,7 +268,7 @@ class SparkSession(NamesWhatIsMissing):
         DataFrame, a plain column or a value.
         """
         expect_type("sqlQuery", sqlQuery, str)
-        formatter = QueryFormatter()
+        formatter = QueryFormatter(kwargs)
         text = formatter.vformat(sqlQuery, (), kwargs) if kwargs else sqlQuery
         named, positional = {}, []
         if isinstance(args, dict):

@@ -49,7 +49,7 @@ def levels(resolver: Resolver, table: TableDefinition, spec: Spec) -> dict[str, 
     if unknown:
         raise AnalysisException(
             f"`{min(unknown)}` is not a partition column. They are: {table.partition_by}.",
-            "NON_PARTITION_COLUMN",
+            "PARTITIONS_NOT_FOUND",
         )
     found = {}
     for name in table.partition_by:

@@ -186,16 +186,12 @@ def _delete(resolver: Resolver, location: str) -> None:
 
 
 def drop_table(resolver: Resolver, parts: Sequence[str], if_exists: bool) -> None:
-    """Drops a table or a temporary view. Only a managed table's files go with it."""
+    """Drops a table or a view. Only a managed table's files go with it."""
     with resolver.metastore.lock:
         relation = resolver.find(parts)
         if relation is None:
             if not if_exists:
                 raise resolver.not_found(parts)
-        elif isinstance(relation.definition, ViewDefinition) and not relation.temporary:
-            raise AnalysisException(
-                f"{show_name(parts)} is a view. Use DROP VIEW.", "WRONG_COMMAND_FOR_OBJECT_TYPE"
-            )
         else:
             _drop(resolver, relation)
 

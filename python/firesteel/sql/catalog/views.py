@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from firesteel._core import Frame
-from firesteel.errors import AnalysisException, TempTableAlreadyExistsException
+from firesteel.errors import AnalysisException, ParseException
 from firesteel.sql import types as T
 from firesteel.sql.catalog.metastore import Relation, TableDefinition, ViewDefinition
 from firesteel.sql.catalog.names import folder_name, show_name
@@ -13,9 +13,9 @@ from firesteel.sql.catalog.resolver import Captured, Input, Plan, Query, Resolve
 def temporary_relation(resolver: Resolver, parts: Sequence[str], is_global: bool) -> Relation:
     """A temporary view that has no contents yet and is not yet in the catalog."""
     if len(parts) != 1:
-        raise AnalysisException(
+        raise ParseException(
             f"A temporary view belongs to no database, so {show_name(parts)} can't name one.",
-            "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS",
+            "INVALID_TEMP_OBJ_QUALIFIER",
         )
     return Relation(resolver.global_database if is_global else None, parts[0], None, True)
 
@@ -43,7 +43,7 @@ def already_exists(relation: Relation) -> AnalysisException:
         f"{show_name(relation.parts)} already exists. Drop it, replace it or use another name."
     )
     if relation.temporary:
-        return TempTableAlreadyExistsException(message, "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS")
+        return AnalysisException(message, "TEMP_TABLE_OR_VIEW_ALREADY_EXISTS")
     return AnalysisException(message, "TABLE_OR_VIEW_ALREADY_EXISTS")
 
 

@@ -52,8 +52,10 @@ def _arrow_converts(kind: T.DataType) -> bool:
 
 
 def _series(column: Any, kind: T.DataType, zone: str) -> Any:
+    # As PySpark's frames do, these have the unit that the installed pandas prefers.
+    nanoseconds = require("pandas", "toPandas").__version__.startswith("2.")
     try:
-        series = column.to_pandas(date_as_object=True, coerce_temporal_nanoseconds=True)
+        series = column.to_pandas(date_as_object=True, coerce_temporal_nanoseconds=nanoseconds)
     except ValueError:  # nanoseconds reach only from 1677 to 2262
         series = column.to_pandas(date_as_object=True)
     if isinstance(kind, T.TimestampType):
@@ -68,6 +70,8 @@ def _objects(values: list[Any]) -> Any:
 
 
 def _for_pandas(value: Any) -> Any:
+    if isinstance(value, dt.datetime):
+        return require("pandas", "toPandas").Timestamp(value)
     if isinstance(value, T.Row):
         value = value.asDict()
     if isinstance(value, dict):
@@ -77,7 +81,7 @@ def _for_pandas(value: Any) -> Any:
     return value
 
 
-def from_pandas(pdf: Any, schema: T.StructType | None, zone: str | None) -> _core.Table:
+def from_pandas(pdf: Any, schema: T.StructType | None, zone: str) -> _core.Table:
     """A table of a pandas frame's columns, matched to `schema` by position.
 
     NaN becomes null, as in PySpark, and naive timestamps are times in `zone`.
@@ -108,7 +112,7 @@ def from_pandas(pdf: Any, schema: T.StructType | None, zone: str | None) -> _cor
 
 
 def _column(
-    pa: Any, series: Any, name: str, field: T.StructField | None, zone: str | None
+    pa: Any, series: Any, name: str, field: T.StructField | None, zone: str
 ) -> tuple[Any, T.StructField]:
     """A series as Arrow data that the core can cast, with its field."""
     if field is None:
@@ -148,7 +152,7 @@ def _values(series: Any) -> list[Any]:
     return [None if gone else value for value, gone in zip(series, missing, strict=True)]
 
 
-def _fitted(value: Any, kind: T.DataType, zone: str | None) -> Any:
+def _fitted(value: Any, kind: T.DataType, zone: str) -> Any:
     """Undoes what pandas does to nested values: NaN for null, and floats for integers."""
     value = python_value(value)
     if value is None or (isinstance(value, float) and value != value):
@@ -166,5 +170,5 @@ def _fitted(value: Any, kind: T.DataType, zone: str | None) -> Any:
     if isinstance(kind, T.IntegralType) and isinstance(value, float) and value.is_integer():
         return int(value)
     if isinstance(kind, T.TimestampType) and isinstance(value, dt.datetime):
-        return value if value.tzinfo or zone is None else value.replace(tzinfo=time_zone(zone))
+        return value if value.tzinfo else value.replace(tzinfo=time_zone(zone))
     return value

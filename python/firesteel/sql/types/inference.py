@@ -61,8 +61,6 @@ def merge_types(first: DataType, second: DataType, path: str = "") -> DataType:
     if isinstance(second, NullType):
         return first
     kinds = {type(first), type(second)}
-    if kinds == {atomic.TimestampType, atomic.TimestampNTZType}:
-        return atomic.TimestampType()
     if StringType in kinds and isinstance(first, AtomicType) and isinstance(second, AtomicType):
         return StringType()
     if isinstance(first, ArrayType) and isinstance(second, ArrayType):
@@ -92,7 +90,6 @@ class Inference(NamedTuple):
     """Infers types under a session's settings."""
 
     dict_as_struct: bool = False
-    prefer_ntz: bool = False
 
     def schema(self, rows: Sequence[Any], names: Sequence[str] = (), path: str = "") -> StructType:
         """The fields of tuples, lists, rows, dicts or objects. `names` label unnamed ones."""
@@ -125,7 +122,7 @@ class Inference(NamedTuple):
         # In order of appearance, as text absorbs only those types that have not clashed yet.
         classes = dict.fromkeys(map(type, values))
         for cls in classes:
-            if cls in _SCALARS and not (self.prefer_ntz and cls is datetime.datetime):
+            if cls in _SCALARS:
                 kind = _SCALARS[cls]
             else:
                 alike = values if len(classes) == 1 else [v for v in values if type(v) is cls]
@@ -137,9 +134,6 @@ class Inference(NamedTuple):
         first = values[0]
         if (user_defined := getattr(first, "__UDT__", None)) is not None:
             return user_defined
-        if isinstance(first, datetime.datetime):
-            naive = self.prefer_ntz and all(value.tzinfo is None for value in values)
-            return atomic.TimestampNTZType() if naive else atomic.TimestampType()
         if is_numpy(first):
             if first.ndim == 0:
                 return (
