@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from firesteel.jit.builder import Builder
@@ -37,6 +38,7 @@ from firesteel.jit.values import (
 
 _EXACT_IN_FLOAT = 1 << 53
 _LARGEST_FOLDED_POWER = 1024
+_ALWAYS_TRUE = (BuiltinFunctionType, FunctionType, MethodType, ModuleType, type)
 _CHECKED = {"+": "iadd", "-": "isub", "*": "imul"}
 _BITWISE = {"&": "band", "|": "bor", "^": "bxor"}
 _FLOATING = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
@@ -253,7 +255,7 @@ for _symbol, _name in _COMPARISONS.items():
 def truth(builder: Builder, value: Value) -> Const | Var:
     tag = value.tag
     if isinstance(value, Const):
-        if tag == OBJECT and type(value.value).__module__ != "builtins":
+        if tag == OBJECT and type(value.value) not in _ALWAYS_TRUE:
             raise misuse(value)
         return Const(bool(value.value))
     if isinstance(value, Ref) or kind_of(value) in ("function", "method", "random generator"):

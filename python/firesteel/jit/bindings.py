@@ -18,6 +18,8 @@ from firesteel.jit.values import GREATEST_INT, LEAST_INT
 MISSING = object()
 LONGEST_UNPACKED_TUPLE = 16
 _SCALARS = (type(None), bool, int, float, str)
+_METHOD_OWNERS = (random.Random, str, tuple, list, dict)
+_COMPARED_BY_IDENTITY = ("builtin_function_or_method", "method_descriptor", "object")
 
 Path = tuple[Any, ...]
 
@@ -59,8 +61,9 @@ def _read(owner: Any, how: str, name: Any) -> Any:
         return MISSING
 
 
-def is_generator_method(value: Any) -> bool:
-    return type(value) is BuiltinFunctionType and type(value.__self__) is random.Random
+def is_bound_built_in(value: Any) -> bool:
+    """Whether it is a method like `random.random` or `", ".join`."""
+    return type(value) is BuiltinFunctionType and type(value.__self__) in _METHOD_OWNERS
 
 
 def _fingerprint(value: Any, varies: bool) -> Any:
@@ -75,14 +78,11 @@ def _fingerprint(value: Any, varies: bool) -> Any:
         return kind, min(len(value), LONGEST_UNPACKED_TUPLE + 1)
     if kind is random.Random:
         return kind, tuple(vars(value))
-    if is_generator_method(value):
+    if is_bound_built_in(value):
         return kind, value.__name__
     if kind is ModuleType or issubclass(kind, type) or kind.__name__ in _COMPARED_BY_IDENTITY:
         return id(value), value
     return kind
-
-
-_COMPARED_BY_IDENTITY = ("builtin_function_or_method", "method_descriptor", "object")
 
 
 def can_vary(value: Any) -> bool:

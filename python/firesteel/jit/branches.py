@@ -29,10 +29,14 @@ def flatten_branches(builder: Builder) -> None:
         code.pop()
         if_yes, if_no = _speculate(builder, yes, code), _speculate(builder, no, code)
         moves = []
-        for target in sorted({*if_yes, *if_no}):
+        # Values reach the place where the arms meet by a move in at least one of them.
+        for target in sorted({line[1] for line in yes + no if line[0] == "move"}):
             chosen = builder.variable(target in builder.floats)
             options = if_yes.get(target, target), if_no.get(target, target)
-            code.append(("select", chosen, condition, *options))
+            if options[0] == options[1]:
+                code.append(("move", chosen, options[0]))
+            else:
+                code.append(("select", chosen, condition, *options))
             moves.append(("move", target, chosen))
         code += [*moves, yes[-1]]
         yes.clear()

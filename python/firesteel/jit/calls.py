@@ -10,7 +10,7 @@ from typing import Any
 
 from firesteel.jit import draws, prelude
 from firesteel.jit.attributes import has_method
-from firesteel.jit.bindings import MISSING, is_generator_method
+from firesteel.jit.bindings import MISSING, is_bound_built_in
 from firesteel.jit.builder import Builder
 from firesteel.jit.bytecode import Routine, routine_of
 from firesteel.jit.registry import REPLACEMENTS, RULES, Call, Outcome, Primitive, Rule, rule
@@ -69,10 +69,10 @@ def call(
     if kind is MethodType:
         arguments = [capture(function, "attribute", "__self__"), *arguments]
         return call(builder, capture(function, "attribute", "__func__"), arguments, keywords)
-    if is_generator_method(function):
+    if is_bound_built_in(function):
         arguments = [capture(function, "attribute", "__self__"), *arguments]
-        name = function.__name__
-        return _built_in(builder, (draws.KIND, name), name, arguments, keywords)
+        method = TAGS.get(type(function.__self__), draws.KIND), function.__name__
+        return _built_in(builder, method, function.__qualname__, arguments, keywords)
     if kind is MethodDescriptorType:
         key = TAGS.get(function.__objclass__, OBJECT), function.__name__
         if has_method(*key) and (not arguments or arguments[0].tag != key[0]):
@@ -88,8 +88,8 @@ def call(
     if kind in (FunctionType, BuiltinFunctionType, type, Primitive):
         return _built_in(builder, function, _name_of(function), arguments, keywords)
     if type(builder.bindings.get(function, "inherited", "__call__")) is FunctionType:
-        method = capture(function, "inherited", "__call__")
-        return call(builder, method, [callee, *arguments], keywords)
+        special = capture(function, "inherited", "__call__")
+        return call(builder, special, [callee, *arguments], keywords)
     name = _name_of(function) if kind.__name__ in ("ufunc", "ABCMeta") else describe_type(kind)
     raise Unsupported(f"calls {name}")
 
@@ -242,12 +242,10 @@ def _equip_function(builder: Builder, part: Value, function: Compound, which: Co
     return Compound("function", parts, function.detail)
 
 
-def expected_arguments(callee: Value) -> int | None:
-    """How many arguments a Python function takes, if it takes only one number of them."""
+def guess_argument_count(callee: Value, width: int) -> int:
+    """How many arguments `callee(*items)` passes, if `items` have had `width`; or 0."""
     if isinstance(callee, Compound) and callee.kind == "function":
-        code, has_defaults = callee.detail[0].code, bool(callee.items[0].items)
-    elif isinstance(callee, Const) and type(callee.value) is FunctionType:
-        code, has_defaults = callee.value.__code__, bool(callee.value.__defaults__)
-    else:
-        return None
-    return None if has_defaults or code.co_flags & inspect.CO_VARARGS else int(code.co_argcount)
+        return width or int(callee.detail[0].code.co_argcount)
+    if isinstance(callee, Const) and type(callee.value) is FunctionType:
+        return width or callee.value.__code__.co_argcount
+    return width

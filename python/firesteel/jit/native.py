@@ -25,7 +25,7 @@ _NAMES = {**vars(containers), **vars(prelude), "index": operator.index}
 
 
 @lru_cache(maxsize=256)
-def _loop_source(kinds: tuple[str, ...], sink: Any, count: int, over_range: bool) -> Any:
+def _loop_source(kinds: tuple[str, ...], sink: type[Sink], count: int, over_range: bool) -> Any:
     rows = "range(rows[0], rows[1], rows[2])" if over_range else "rows"
     body = [*sink.before, f"rows = iter({rows})"]
     each = loop_body(kinds, sink.each)
@@ -72,7 +72,8 @@ class NativeRun:
         if self._loop is None or over_range != self._over_range:
             if refused := self.settle():
                 return self._hand_over([*refused, batch])
-            source = _loop_source(self._kinds, type(self._sink), len(self._functions), over_range)
+            kind: Any = type(self._sink)
+            source = _loop_source(self._kinds, kind, len(self._functions), over_range)
             self._loop, self._over_range = Loop(source, self._functions), over_range
         waiting = [batch]
         while waiting:
@@ -159,9 +160,11 @@ class NativeRun:
         if rows is None:
             return False
         if not loop.prepare(lambda: self._examples(batch, rows)):
-            self.has_given_up, self.obstacle = True, loop.compiled and loop.compiled.obstacle
-            return False
+            self.has_given_up = True
         assert loop.compiled is not None
+        self.obstacle = loop.compiled.obstacle
+        if self.has_given_up:
+            return False
         if loop.compiled.changes_loaded and not self._has_no_shared_parts(batch):
             return False
         state = self._live or self._open(loop)

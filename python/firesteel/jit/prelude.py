@@ -427,7 +427,7 @@ def _filter(function: Any, items: Any, /) -> Any:
 
 @replaces(reversed)
 def _reversed(items: Any, /) -> Any:
-    if type(items) is dict:
+    if has_tag(items, DICT) or has_tag(items, SET):
         raise TypeError
     return (items[position] for position in range(len(items) - 1, -1, -1))
 

@@ -4,6 +4,7 @@ import random
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
 from firesteel import _core
@@ -31,6 +32,13 @@ _entries: OrderedDict[Any, _Entry] = OrderedDict()
 _head: list[_core.Program] = []
 
 
+def _identity(function: Any) -> Any:
+    """What stays the same when a function is pickled again."""
+    if type(function) in (FunctionType, MethodType):
+        return getattr(function, "__code__", None)
+    return function.__name__ if type(function) in (BuiltinFunctionType, type) else type(function)
+
+
 def first_rows(heap: _core.Heap, rows: Packed) -> Any:
     """The start of a list on the heap, as Python objects."""
     if not _head:
@@ -52,7 +60,7 @@ class Loop:
     def __init__(self, source: Any, functions: Sequence[Any]) -> None:
         self._source = source
         self._functions = functions
-        key = source, *(getattr(function, "__code__", type(function)) for function in functions)
+        key = source, *map(_identity, functions)
         self._entry = _entries.setdefault(key, _Entry())
         _entries.move_to_end(key)
         if len(_entries) > _MOST_LOOPS:

@@ -271,18 +271,16 @@ class Specialiser:
                 raise Unsupported("passes a dict with **")
             keywords = dict(zip(given[0].detail, given[0].items, strict=True))
         if sequence.tag in SEQUENCES and isinstance(sequence, Var):
-            count = None if keywords else calls.expected_arguments(callee)
-            frame.stack[-1] = Compound("tuple", tuple(self._spread(sequence, count)))
+            count = calls.guess_argument_count(callee, sequence.shape.width) or self.unknown_count()
+            spread = containers.unpack(self.builder, sequence, count)
+            frame.stack[-1] = Compound("tuple", tuple(spread))
             self._ready.append(self.builder.state)
             return _ENDED
         result = calls.call(self.builder, callee, sequence.items, keywords)
         return self._deliver(frame, consumed, result)
 
-    def _spread(self, sequence: Var, count: int | None) -> list[Value]:
-        count = count or sequence.shape.width
-        if not count:
-            raise Unsupported("passes an unknown number of arguments with *")
-        return containers.unpack(self.builder, sequence, count)
+    def unknown_count(self) -> int:
+        raise Unsupported("passes an unknown number of arguments with *")
 
     def leave(self, frame: Frame, _: None) -> str:
         state = self.builder.state

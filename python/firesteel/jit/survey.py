@@ -1,5 +1,6 @@
 """Looks for what would stop a function from compiling, before any row is known."""
 
+import random
 from typing import Any
 
 from firesteel.jit import prelude
@@ -7,7 +8,7 @@ from firesteel.jit.attributes import has_method
 from firesteel.jit.bindings import Bindings
 from firesteel.jit.builder import Builder
 from firesteel.jit.specialiser import Specialiser, explain
-from firesteel.jit.state import State
+from firesteel.jit.state import Frame, State
 from firesteel.jit.values import (
     DICT,
     FLOAT,
@@ -37,24 +38,40 @@ class _Surveyor(Specialiser):
         self.has_assumed = True
         frame = state.frames[-1]
         name, operand = frame.routine.instructions[frame.place]
-        if name in ("apply", "call", "call_star") and not (
-            name == "call_star" and frame.stack[-1] is value
-        ):
-            count = operand[1] if name == "apply" else operand[0] + 2 if name == "call" else 3
-            count += name == "call_star" and operand
+        count = self._operand_count(frame, value)
+        if not count:
+            frame.stack[-1] = self._assume(
+                _owner_of(operand) if name == "attribute" else LIST, value
+            )
+            self._ready.append(state)
+        elif any(getattr(item, "value", None) is random.Random for item in frame.stack[-count:]):
+            state.replace(value, self._assume(INT, value))
+            self._ready.append(state)
+        else:
             origin = origin_of(frame.stack[-2]) if operand == ("getitem", 2) else LOADED
             frame.stack[-count:] = [_unknown(self.builder, max(origin, LOADED))]
             frame.place += 1
             self._wait(state)
-            return
-        tag = LIST
-        if name == "attribute":
-            owners = [tag for tag in (STR, LIST, DICT, SET, INT, FLOAT) if has_method(tag, operand)]
-            if not owners:
-                raise Unsupported(f"uses .{operand} of a row's value")
-            tag = owners[0]
-        frame.stack[-1] = Var(tag, self.builder.variable(), None, value.origin)
-        self._ready.append(state)
+
+    def unknown_count(self) -> int:
+        return 2
+
+    def _assume(self, tag: int, value: Dyn) -> Var:
+        return Var(tag, self.builder.variable(), None, value.origin)
+
+    def _operand_count(self, frame: Frame, value: Dyn) -> int:
+        """How many values the instruction turns into one result; 0 if it does something else."""
+        name, operand = frame.routine.instructions[frame.place]
+        if name == "call_star" and frame.stack[-1] is not value:
+            return 4 if operand else 3
+        return int(operand[1] if name == "apply" else operand[0] + 2 if name == "call" else 0)
+
+
+def _owner_of(method: str) -> int:
+    for tag in (STR, LIST, DICT, SET, INT, FLOAT):
+        if has_method(tag, method):
+            return tag
+    raise Unsupported(f"uses .{method} of a row's value")
 
 
 def _unknown(builder: Builder, origin: int = LOADED) -> Dyn:

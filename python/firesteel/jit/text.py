@@ -101,7 +101,7 @@ def _format(builder: Builder, value: Value, spec: Value = _EMPTY) -> Value:
     if not spec.value:
         return _to_text(builder, value)
     parts = re.fullmatch(_SPECIFICATION, spec.value)
-    fill, alignment, zeros, width, precision, kind = parts.groups("") if parts else "?" * 6
+    fill, alignment, zeros, width, precision, kind = parts.groups("") if parts else [""] * 6
     if not parts or (zeros and (alignment or kind == "%")) or (precision and not kind):
         raise Unsupported(f"formats with {spec.value!r}")
     if value.tag == STR and kind in ("", "s") and not zeros:
