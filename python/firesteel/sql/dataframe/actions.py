@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from operator import methodcaller
 from typing import TYPE_CHECKING, Any, overload
@@ -91,7 +91,7 @@ class Actions(DataFrameBase):
         """Calls `f` on each row, in the workers."""
         self.rdd.foreach(f)
 
-    def foreachPartition(self, f: Callable[[Iterator[Row]], None]) -> None:
+    def foreachPartition(self, f: Callable[[Iterable[Row]], None]) -> None:
         """Calls `f` on an iterator over each partition, in the workers."""
         self.rdd.foreachPartition(f)
 
