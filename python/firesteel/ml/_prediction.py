@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from firesteel._missing import require
@@ -30,24 +31,18 @@ def predict_batch_udf(
     in `input_tensor_shapes`, a list or a dict by position. It returns an array; for a struct, a
     dict of arrays or a list of dicts.
     """
-    pandas = require("pandas", "predict_batch_udf")
-    from firesteel.sql.functions import pandas_udf
+    require("pandas", "predict_batch_udf")
+    from firesteel.sql.functions import PandasUDFType, pandas_udf
 
     if not isinstance(batch_size, int) or batch_size < 1:
         raise ValueError(f"batch_size must be a whole number above 0, but is {batch_size!r}.")
     result_type = parse_type(return_type)
     predictor = _Predictor(make_predict_fn, result_type, batch_size, input_tensor_shapes)
 
-    def predict(batches: Any) -> Any:
-        for batch in batches:
-            yield from predictor.predict(batch)
+    def predict(*columns: Any) -> Any:
+        return predictor.predict(columns)
 
-    # These annotations are what makes it a function of an iterator.
-    predict.__annotations__ = {
-        "batches": Iterator[pandas.Series],  # type: ignore[name-defined]
-        "return": Iterator[pandas.Series],  # type: ignore[name-defined]
-    }
-    return pandas_udf(predict, result_type)
+    return pandas_udf(predict, result_type, PandasUDFType.SCALAR)
 
 
 class _Predictor:
@@ -65,19 +60,18 @@ class _Predictor:
             _loaded_models[self.key] = self.load()
         return _loaded_models[self.key]
 
-    def predict(self, batch: Any) -> Iterator[Any]:
-        """Yields the results for one column, a tuple of columns, or a struct's fields."""
-        import inspect
-
+    def predict(self, columns: Sequence[Any]) -> Any:
+        """The results for some columns. A struct counts as its fields."""
         import pandas
 
         model = self._model()
         arity = len(inspect.signature(model).parameters)
-        parts = batch if isinstance(batch, tuple) else (batch,)
-        table = pandas.concat(parts, axis=1)
+        table = pandas.concat(columns, axis=1)
+        results = []
         for start in range(0, len(table), self.batch_size):
             rows = table.iloc[start : start + self.batch_size]
-            yield self._results(model(*self._arguments(rows, arity)), len(rows))
+            results.append(self._results(model(*self._arguments(rows, arity)), len(rows)))
+        return pandas.concat(results, ignore_index=True)
 
     def _arguments(self, rows: Any, arity: int) -> list[Any]:
         import numpy as np
