@@ -58,7 +58,7 @@ def _of_object(builder: Builder, owner: Const, name: str) -> Outcome | None:
     if kind is ModuleType:
         return None if get(thing, "own", name) is MISSING else builder.capture(thing, "own", name)
     if name in getattr(kind, "_jit_constant_attributes", ()):
-        return builder.capture(thing, "attribute", name)
+        return builder.capture(thing, "broadcast", name)
     is_class = issubclass(kind, type)
     if kind.__getattribute__ not in ((type.__getattribute__,) if is_class else _PLAIN_LOOKUPS):
         return None

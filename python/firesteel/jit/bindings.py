@@ -44,6 +44,7 @@ _READERS: dict[str, Callable[[Any, Any], Any]] = {
     "global": _global,
     "module": _module,
     "attribute": getattr,
+    "broadcast": getattr,
     "item": lambda container, key: container[key],
     "own": lambda owner, name: vars(owner).get(name, MISSING),
     "inherited": lambda owner, name: _class_member(type(owner), name),
@@ -129,6 +130,10 @@ class Bindings:
 
     def varies(self, number: int) -> bool:
         return self._varies[number] and can_vary(self.objects[number])
+
+    def is_broadcast(self, number: int) -> bool:
+        """Whether the read gives part of a broadcast, which by contract never changes."""
+        return "broadcast" in self._paths[number][::2]
 
     def forget_objects(self) -> None:
         """Lets go of the user's values; only the reads are needed from here on."""

@@ -58,7 +58,8 @@ class Chain:
             yield from self._interpreted_batches(blocks)
             return
         for batch in run.cut(blocks):
-            refused = run.feed(batch) + run.settle()
+            refused = run.feed(batch)
+            run.settle()
             made, sink.state = sink.state, None
             if made:
                 yield made
@@ -108,7 +109,7 @@ class Chain:
             dumped = run.dump_buckets(buckets) if portable else None
             if dumped is not None:
                 return dumped
-            self._settle(run, sink)
+            run.settle()
         if portable and buckets == 1:
             return [list(sink.state.items()) or None]
         dealt: list[list[Any]] = [[] for _ in range(buckets)]
@@ -152,11 +153,7 @@ class Chain:
     def _finish(self, blocks: Iterable[Block], sink: Sink) -> None:
         run = self._consume(blocks, sink)
         if run is not None:
-            self._settle(run, sink)
-
-    def _settle(self, run: NativeRun, sink: Sink) -> None:
-        if refused := run.settle():
-            self._interpret(refused, sink)
+            run.settle()
 
     def _consume(self, blocks: Iterable[Block], sink: Sink) -> NativeRun | None:
         """Feeds every row to the sink. The run that is returned may still hold its state."""

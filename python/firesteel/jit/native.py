@@ -70,8 +70,7 @@ class NativeRun:
             return self._hand_over([batch])
         over_range = type(batch) is range
         if self._loop is None or over_range != self._over_range:
-            if refused := self.settle():
-                return self._hand_over([*refused, batch])
+            self.settle()
             kind: Any = type(self._sink)
             source = _loop_source(self._kinds, kind, len(self._functions), over_range)
             self._loop, self._over_range = Loop(source, self._functions), over_range
@@ -79,10 +78,11 @@ class NativeRun:
         while waiting:
             if self._attempt(self._loop, waiting[0]):
                 self._since_checkpoint.append(waiting.pop(0))
-                if self._checkpoint_is_due() and (refused := self._checkpoint(self._loop)):
-                    return self._hand_over(refused + waiting)
+                if self._checkpoint_is_due():
+                    self._checkpoint(self._loop)
                 continue
-            waiting[:0] = self._roll_back()
+            waiting[:0] = self._since_checkpoint
+            self._since_checkpoint, self._live = [], None
             if not self._loop.has_learnt:
                 self._bails += 1
                 self.has_given_up |= self._bails >= max(_BAILS_BEFORE_GIVING_UP, self._successes)
@@ -90,19 +90,14 @@ class NativeRun:
         self._successes += 1
         return []
 
-    def settle(self) -> list[Block]:
-        """Brings the sink and the random generators up to date, but for the batches it gives."""
-        refused: list[Block] = []
+    def settle(self) -> None:
+        """Brings the sink's state and the random generators up to date."""
         if self._live is not None:
-            try:
-                self._sink.state, self._saved = self._work.unpack(self._live), None
-            except (ValueError, RecursionError):  # It is nested too deeply, or holds itself.
-                refused, self.has_given_up = self._roll_back(), True
-            else:
-                self._close()
-        if self._saved is not None:
-            self._sink.state, self._saved = self._aside.unpack(self._saved), None
-        return refused
+            self._sink.state = self._work.unpack(self._live)
+            self._close()
+        elif self._saved is not None:
+            self._sink.state = self._aside.unpack(self._saved)
+        self._saved = None
 
     def dump_buckets(self, count: int) -> list[Block | None] | None:
         """Ends the run with the state's items in buckets, if it is still on a heap."""
@@ -117,15 +112,11 @@ class NativeRun:
     def _unsaved_rows(self) -> int:
         return sum(size_of(batch) or 0 for batch in self._since_checkpoint)
 
-    def _roll_back(self) -> list[Block]:
-        undone, self._since_checkpoint, self._live = self._since_checkpoint, [], None
-        return undone
-
     def _hand_over(self, batches: list[Block]) -> list[Block]:
-        refused = self.settle() + batches
+        self.settle()
         if self._loop is not None:
             self._loop.forget_bindings()
-        return refused
+        return batches
 
     def _close(self) -> None:
         assert self._loop is not None
@@ -139,17 +130,17 @@ class NativeRun:
         work = self._work.size + _BYTES_PER_ROW * self._unsaved_rows()
         return work >= _WORK_PER_CHECKPOINT * self._state_size
 
-    def _checkpoint(self, loop: Loop) -> list[Block]:
+    def _checkpoint(self, loop: Loop) -> None:
         assert self._live is not None and loop.compiled is not None
         aside = new_heap()
         saved = aside.copy(self._live)
         self._state_size = aside.size
         # A copy parts lists that are one, which matters to code that changes them.
         if saved is None or loop.compiled.changes_loaded:
-            return self.settle()
-        self._aside, self._saved = aside, saved
-        self._close()
-        return []
+            self.settle()
+        else:
+            self._aside, self._saved = aside, saved
+            self._close()
 
     def _attempt(self, loop: Loop, batch: Block) -> bool:
         heap = self._work

@@ -9,16 +9,18 @@ from typing import Any
 
 from firesteel import _core
 from firesteel.jit.blocks import new_heap
-from firesteel.jit.builder import float_bits
 from firesteel.jit.compiler import DONE, UNEXPECTED_TYPE, Compiled, Experience, compile_loop
-from firesteel.jit.values import INT, LIST, NONE
+from firesteel.jit.values import INT, LIST, NONE, STR
 
 Packed = tuple[int, int]
 
 _MOST_LOOPS = 256
 _MOST_VARIANTS = 4
 _MOST_LESSONS = 24
+_MOST_BROADCASTS = 8
+_MOST_WATCHED_ITEMS = 20_000
 _SAMPLE_ROWS = 32
+_CONTAINERS = (tuple, list, dict, set, frozenset)
 
 
 @dataclass
@@ -29,6 +31,7 @@ class _Entry:
 
 
 _entries: OrderedDict[Any, _Entry] = OrderedDict()
+_broadcasts: OrderedDict[int, tuple[Any, _core.Heap, Packed | None]] = OrderedDict()
 _head: list[_core.Program] = []
 
 
@@ -37,6 +40,21 @@ def _identity(function: Any) -> Any:
     if type(function) in (FunctionType, MethodType):
         return getattr(function, "__code__", None)
     return function.__name__ if type(function) in (BuiltinFunctionType, type) else type(function)
+
+
+def _pack(heap: _core.Heap, value: Any) -> Packed | None:
+    return heap.pack(None if type(value) is random.Random else value)
+
+
+def _pack_broadcast(value: Any) -> tuple[_core.Heap, Packed | None]:
+    """Packs a broadcast once for all tasks. The cache holds the value, so its id stays its own."""
+    if id(value) not in _broadcasts:
+        heap = new_heap()
+        _broadcasts[id(value)] = value, heap, heap.pack(value)
+        if len(_broadcasts) > _MOST_BROADCASTS:
+            _broadcasts.popitem(last=False)
+    _broadcasts.move_to_end(id(value))
+    return _broadcasts[id(value)][1:]
 
 
 def first_rows(heap: _core.Heap, rows: Packed) -> Any:
@@ -70,9 +88,9 @@ class Loop:
         """Whether the last run failed in a way that compiling again will mend."""
         self._captured: list[Any] = []
         self._words: list[int] = []
-        self._store: _core.Heap | None = None
+        self._stores: list[_core.Heap] = []
         self._generators: list[tuple[random.Random, Packed]] = []
-        self._watched: list[tuple[Packed, bytes]] = []
+        self._watched: list[tuple[Packed, bytes | None]] = []
 
     def forget_bindings(self) -> None:
         """To be called when the functions have run in CPython, where they may change anything."""
@@ -96,23 +114,17 @@ class Loop:
             compiled, objects = Compiled(compiled.bindings, obstacle="its values keep changing"), []
         self.compiled = compiled
         self._captured = [objects[read] for read in compiled.captured]
-        self._store = None
+        self._stores = []
         return compiled.program is not None
 
     def open(self, heap: _core.Heap) -> bool:
         """Puts the captured values where the program can reach them, if they are all plain."""
         assert self.compiled is not None
         if self.compiled.changes_loaded:
-            # The code may reach a captured container by a route that the compiler could not follow.
-            # So it gets copies in its own heap, and each run ends by checking them.
-            mutable = [value for value in self._captured if type(value) in (list, dict, tuple)]
-            if heap.pack_tree(mutable) is None or not self._pack(heap, watch=True):
+            if not self._pack_to_watch(heap):
                 return False
-        elif self._store is None:
-            store = new_heap()
-            if not self._pack(store, watch=False):
-                return False
-            self._store = store
+        elif not self._stores and not self._pack_to_keep(self.compiled):
+            return False
         self._generators = []
         for position, value in enumerate(self._captured):
             if type(value) is random.Random:
@@ -122,19 +134,36 @@ class Loop:
                 self._words[position] = packed[1]
         return True
 
-    def _pack(self, heap: _core.Heap, watch: bool) -> bool:
-        self._words, self._watched = [], []
-        for value in self._captured:
-            if type(value) is float:
-                self._words.append(float_bits(value))
-                continue
-            packed = heap.pack(None if type(value) is random.Random else value)
-            if packed is None:
-                return False
-            self._words.append(packed[1])
-            if watch and type(value) in (list, dict, tuple):
-                self._watched.append((packed, heap.dump(packed)))
-        return True
+    def _pack_to_keep(self, compiled: Compiled) -> bool:
+        stores, values = [new_heap()], []
+        for read, value in zip(compiled.captured, self._captured, strict=True):
+            if type(value) in _CONTAINERS and compiled.bindings.is_broadcast(read):
+                store, packed = _pack_broadcast(value)
+                stores.append(store)
+                values.append(packed)
+            else:
+                values.append(_pack(stores[0], value))
+        self._watched = []
+        self._stores = stores if self._take_words(values) else []
+        return bool(self._stores)
+
+    def _pack_to_watch(self, heap: _core.Heap) -> bool:
+        """The code may reach a captured container by a route that the compiler could not follow.
+
+        So it gets copies in its own heap, and each run ends by checking that they are unchanged.
+        """
+        containers = [value for value in self._captured if type(value) in _CONTAINERS]
+        if sum(map(len, containers)) > _MOST_WATCHED_ITEMS:
+            return False
+        if heap.pack_tree([value for value in containers if type(value) is not frozenset]) is None:
+            return False
+        values = [_pack(heap, value) for value in self._captured]
+        self._watched = [(value, heap.dump(value)) for value in values if value and value[0] > STR]
+        return self._take_words(values)
+
+    def _take_words(self, values: list[Packed | None]) -> bool:
+        self._words = [value[1] for value in values if value]
+        return None not in values
 
     def run(self, heap: _core.Heap, values: Sequence[Packed]) -> Packed | None:
         """The loop's result, or `None` if it bailed out and left the heap unfit for use."""
