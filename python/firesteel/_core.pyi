@@ -256,6 +256,8 @@ class Session:
         """`range`, or a generator such as `explode`."""
     def register(self, name: str, build: Callable[[list[Expr]], Expr] | None) -> None:
         """Defines a function for SQL and `Expr.call`, or drops it."""
+    def find_tables_with(self, table: Callable[[list[str]], Frame]) -> None:
+        """Says how to find the tables that a subquery in `Expr.parse` names."""
     def clear_caches(self, path: str | None = None) -> None:
         """Uncaches every frame; or, given a path, empties the caches of those that read it."""
     def portfolio(

@@ -1,0 +1,177 @@
+//! Arithmetic, comparisons and conditions, whose operands are cast by rules of their own.
+
+use super::calls::wrong_count;
+use super::coercion::{compared_as, wider};
+use super::resolver::{Resolver, type_list};
+use crate::base::{DataType, Error, Result, Value};
+use crate::plan::{Expr, Kind};
+
+const ARITHMETIC: [(&str, &str); 7] = [
+    ("+", "_add"),
+    ("-", "_subtract"),
+    ("*", "_multiply"),
+    ("/", "_divide"),
+    ("%", "_remainder"),
+    ("pmod", "_pmod"),
+    ("div", "_div"),
+];
+pub const COMPARISONS: [(&str, &str); 6] =
+    [("=", "_equal"), ("<=>", "_same"), ("<", "_less"), ("<=", "_at_most"), (">", "_greater"), (">=", "_at_least")];
+
+fn mismatch(operator: &str, args: &[Expr]) -> Error {
+    let same = args[0].data_type == args[1].data_type;
+    let condition =
+        if same { "DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE" } else { "DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES" };
+    error!(Analysis, condition, "{operator} does not take ({}). Cast its operands.", type_list(args))
+}
+
+/// Beside a decimal, an integer constant counts with just its own digits.
+fn operand_type(expr: &Expr, other: &Expr) -> DataType {
+    match expr.value() {
+        Some(Value::Int(number))
+            if other.data_type.is_decimal() && expr.data_type.is_integral() && expr.data_type != DataType::Byte =>
+        {
+            DataType::Decimal(number.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1, 0)
+        }
+        _ => expr.data_type.clone(),
+    }
+}
+
+impl Resolver<'_> {
+    pub(super) fn operator(&mut self, name: &str, args: &[Expr]) -> Result<Option<Expr>> {
+        let kernel = |table: &[(&str, &'static str)]| {
+            table.iter().find(|(operator, _)| *operator == name).map(|(_, kernel)| *kernel)
+        };
+        Ok(Some(match (name, args) {
+            (_, [_, _]) if let Some(kernel) = kernel(&ARITHMETIC) => self.arithmetic(name, kernel, args)?,
+            (_, [_, _]) if let Some(kernel) = kernel(&COMPARISONS) => self.comparison(name, kernel, args)?,
+            ("and" | "or", [_, ..]) => {
+                let parts = args.iter().map(|arg| match arg.data_type {
+                    DataType::String => self.cast(arg.clone(), &DataType::Boolean),
+                    _ => self.as_condition(arg.clone(), "DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES"),
+                });
+                Expr::connected(if name == "and" { Kind::And } else { Kind::Or }, parts.collect::<Result<_>>()?)
+            }
+            ("in", [_]) => Expr::boolean(false),
+            ("in", [_, ..]) => {
+                let (args, _) = self.unify(args.to_vec(), "IN", "DATATYPE_MISMATCH.DATA_DIFF_TYPES")?;
+                self.apply("_in", args)?
+            }
+            ("coalesce", [_, ..]) => {
+                let (args, common) = self.unify(args.to_vec(), name, "DATATYPE_MISMATCH.DATA_DIFF_TYPES")?;
+                let nullable = args.iter().all(|arg| arg.nullable);
+                Expr::new(Kind::Coalesce, args, common, nullable)
+            }
+            ("when", [_, _, ..]) => self.case(args)?,
+            ("[]", [whole, key]) => self.part(whole.clone(), key.clone())?,
+            ("pmod" | "div" | "coalesce" | "when", _) => return Err(wrong_count(name, args.len())),
+            _ => return Ok(None),
+        }))
+    }
+
+    fn case(&mut self, args: &[Expr]) -> Result<Expr> {
+        let (branches, otherwise) = args.as_chunks::<2>();
+        let otherwise = otherwise.first().cloned().unwrap_or_else(|| Expr::literal(Value::Null, DataType::Null));
+        let values = branches.iter().map(|[_, value]| value.clone()).chain([otherwise]).collect();
+        let (values, common) = self.unify(values, "CASE, when or if", "DATATYPE_MISMATCH.DATA_DIFF_TYPES")?;
+        let (mut kept, mut nullable) = (Vec::new(), false);
+        for (at, value) in values.into_iter().enumerate() {
+            let condition = branches
+                .get(at)
+                .map(|[condition, _]| self.as_condition(condition.clone(), "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE"))
+                .transpose()?;
+            let certain = condition.as_ref().map_or(Some(true), |condition| condition.value().map(Value::is_true));
+            nullable |= value.nullable;
+            match certain {
+                Some(true) if kept.is_empty() => return Ok(value),
+                Some(true) => {
+                    kept.push(value);
+                    break;
+                }
+                Some(false) => {}
+                None => kept.extend(condition.into_iter().chain([value])),
+            }
+        }
+        Ok(Expr::new(Kind::Case, kept, common, nullable))
+    }
+
+    fn comparison(&mut self, operator: &str, kernel: &str, args: &[Expr]) -> Result<Expr> {
+        let (left, right) = (operand_type(&args[0], &args[1]), operand_type(&args[1], &args[0]));
+        let common = compared_as(&left, &right, self.ansi(), matches!(operator, "=" | "<=>"))
+            .ok_or_else(|| mismatch(operator, args))?;
+        if common.any(&|part| matches!(part, DataType::Map(..))) {
+            fail!(
+                Analysis,
+                "DATATYPE_MISMATCH.INVALID_ORDERING_TYPE",
+                "Maps can't be compared. Compare their sorted entries."
+            );
+        }
+        let args = self.cast_all(args.to_vec(), &common)?;
+        self.apply(kernel, args)
+    }
+
+    fn arithmetic(&mut self, operator: &str, kernel: &str, args: &[Expr]) -> Result<Expr> {
+        use DataType::*;
+        if args.iter().any(|arg| arg.data_type.is_datetime() || arg.data_type.is_interval()) {
+            return self.time_arithmetic(operator, kernel, args);
+        }
+        let promoted = |own: &Expr, other: &Expr| match (operand_type(own, other), &other.data_type) {
+            (String, other) if self.ansi() => wider(&String, other, true, true).unwrap_or(String),
+            (String, _) | (Null, Null | String) => Double,
+            (Null, other) => other.clone(),
+            (own, _) => own,
+        };
+        let (left, right) = (promoted(&args[0], &args[1]), promoted(&args[1], &args[0]));
+        let common = wider(&left, &right, self.ansi(), false)
+            .filter(DataType::is_numeric)
+            .ok_or_else(|| mismatch(operator, args))?;
+        let target = |own: DataType| match operator {
+            _ if common.is_decimal() => Ok(Decimal(own.digits().0, own.digits().1)),
+            "/" => Ok(Double),
+            "div" if common.is_integral() => Ok(Long),
+            "div" => Err(mismatch(operator, args)),
+            _ => Ok(common.clone()),
+        };
+        let targets = [target(left)?, target(right)?];
+        let args = self.untried(|resolver| {
+            args.iter().zip(&targets).map(|(arg, target)| resolver.cast(arg.clone(), target)).collect::<Result<_>>()
+        })?;
+        self.apply(kernel, args)
+    }
+
+    fn time_arithmetic(&mut self, operator: &str, kernel: &str, args: &[Expr]) -> Result<Expr> {
+        let (left, right) = (&args[0].data_type, &args[1].data_type);
+        let common = wider(left, right, true, true);
+        let swapped = || vec![args[1].clone(), args[0].clone()];
+        match (operator, common) {
+            ("+" | "-", Some(common @ (DataType::YearMonth(..) | DataType::DayTime(..)))) => {
+                self.cast_all(args.to_vec(), &common).and_then(|args| self.apply(kernel, args))
+            }
+            ("/" | "div", Some(DataType::YearMonth(..) | DataType::DayTime(..))) if right.is_interval() => {
+                let lengths = args
+                    .iter()
+                    .map(|arg| self.kernel("_stored", vec![arg.clone()], DataType::Long, true))
+                    .collect::<Result<_>>();
+                lengths.and_then(|lengths| self.apply(kernel, lengths))
+            }
+            ("-", Some(common)) if common.is_datetime() && *right != DataType::Null => {
+                self.cast_all(args.to_vec(), &common).and_then(|args| self.apply("_span", args))
+            }
+            ("-", _) => self.expand("_plus($0, -$1)", args.to_vec()),
+            ("+", _) => self.apply(
+                "_plus",
+                if right.is_datetime() || left.is_interval() && !right.is_interval() {
+                    swapped()
+                } else {
+                    args.to_vec()
+                },
+            ),
+            ("*", _) => self.apply("_stretch", if right.is_interval() { swapped() } else { args.to_vec() }),
+            ("/", _) => self.apply("_shrink", args.to_vec()),
+            _ => Err(mismatch(operator, args)),
+        }
+        .map_err(|error| {
+            if error.condition.starts_with("DATATYPE_MISMATCH") { mismatch(operator, args) } else { error }
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! Rows as columns. A batch has no schema: the plan that made it knows the types.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, BooleanArray, ListArray, StructArray, UInt32Array, new_empty_array};
+use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::compute;
+use arrow::datatypes::Field as StoredField;
+
+use super::{DataType, Result, types::positional};
+
+/// How many rows a source puts in one batch.
+pub const BATCH_ROWS: usize = 32_768;
+
+/// The batches of one partition, computed as they are asked for.
+pub type Stream = Box<dyn Iterator<Item = Result<Batch>>>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    pub columns: Vec<ArrayRef>,
+    pub rows: usize,
+}
+
+impl Batch {
+    pub fn new(columns: Vec<ArrayRef>, rows: usize) -> Self {
+        Batch { columns, rows }
+    }
+
+    pub fn empty<'a>(types: impl IntoIterator<Item = &'a DataType>) -> Self {
+        Batch::new(types.into_iter().map(|kind| new_empty_array(&kind.stored())).collect(), 0)
+    }
+
+    /// Joins one or more batches.
+    pub fn concat(batches: &[Batch]) -> Result<Batch> {
+        let filled: Vec<&Batch> = batches.iter().filter(|batch| batch.rows > 0).collect();
+        match filled[..] {
+            [] => return Ok(batches[0].clone()),
+            [only] => return Ok(only.clone()),
+            _ => {}
+        }
+        let column =
+            |at: usize| compute::concat(&filled.iter().map(|batch| batch.columns[at].as_ref()).collect::<Vec<_>>());
+        let columns = (0..filled[0].columns.len()).map(column).collect::<std::result::Result<_, _>>()?;
+        Ok(Batch::new(columns, filled.iter().map(|batch| batch.rows).sum()))
+    }
+
+    pub fn slice(&self, start: usize, rows: usize) -> Batch {
+        Batch::new(self.columns.iter().map(|column| column.slice(start, rows)).collect(), rows)
+    }
+
+    /// Cuts a large batch into those of the usual size.
+    pub fn chunks(self) -> impl Iterator<Item = Batch> {
+        (0..self.rows).step_by(BATCH_ROWS).map(move |start| self.slice(start, BATCH_ROWS.min(self.rows - start)))
+    }
+
+    pub fn select(&self, positions: &[usize]) -> Batch {
+        Batch::new(positions.iter().map(|at| self.columns[*at].clone()).collect(), self.rows)
+    }
+
+    /// The rows at `indices`. A null index gives a row of nulls.
+    pub fn take(&self, indices: &UInt32Array) -> Result<Batch> {
+        Ok(Batch::new(compute::take_arrays(&self.columns, indices, None)?, indices.len()))
+    }
+
+    pub fn filter(&self, keep: &BooleanArray) -> Result<Batch> {
+        if keep.true_count() == self.rows {
+            return Ok(self.clone());
+        }
+        let builder = compute::FilterBuilder::new(keep);
+        let predicate = if self.columns.len() > 1 { builder.optimize() } else { builder }.build();
+        let columns =
+            self.columns.iter().map(|column| predicate.filter(column)).collect::<std::result::Result<_, _>>()?;
+        Ok(Batch::new(columns, predicate.count()))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.columns.iter().map(|column| column.to_data().get_slice_memory_size().unwrap_or(0)).sum()
+    }
+}
+
+/// Repeats a constant for each row; any other column stays as it is.
+pub fn spread(column: &ArrayRef, rows: usize) -> Result<ArrayRef> {
+    if column.len() == rows {
+        return Ok(column.clone());
+    }
+    Ok(compute::take(column, &UInt32Array::from(vec![0; rows]), None)?)
+}
+
+pub fn list_of(offsets: OffsetBuffer<i32>, elements: ArrayRef, nulls: Option<NullBuffer>) -> ArrayRef {
+    let field = Arc::new(StoredField::new_list_field(elements.data_type().clone(), true));
+    Arc::new(ListArray::new(field, offsets, elements, nulls))
+}
+
+pub fn struct_of(columns: Vec<ArrayRef>, nulls: Option<NullBuffer>, rows: usize) -> ArrayRef {
+    if columns.is_empty() {
+        return Arc::new(StructArray::new_empty_fields(rows, nulls));
+    }
+    let fields = positional(columns.iter().map(|column| column.data_type().clone()));
+    Arc::new(StructArray::new(fields, columns, nulls))
+}

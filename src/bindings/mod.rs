@@ -1,0 +1,89 @@
+//! The `firesteel._core` module. `_core.pyi` says what each name does.
+
+mod channel;
+mod expr;
+mod frame;
+mod heap;
+mod session;
+mod table;
+mod values;
+
+use pyo3::prelude::*;
+
+use crate::base::Error;
+use crate::formats::listing;
+use crate::functions::semi::Options;
+use crate::sim::dispatch::InstructionSet;
+use crate::sim::streams::{LANES, Streams};
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> PyErr {
+        Python::attach(|py| {
+            let made = py.import("firesteel.errors").and_then(|errors| {
+                errors.call_method1("from_core", (error.class.python_name(), error.condition, &error.message))
+            });
+            made.map_or_else(|failure| failure, PyErr::from_value)
+        })
+    }
+}
+
+#[pyfunction]
+fn parse_type(ddl: &str) -> PyResult<String> {
+    Ok(crate::sql::data_type(ddl)?.to_json().to_string())
+}
+
+#[pyfunction]
+fn tokenize(sql: &str) -> PyResult<Vec<(String, String, usize, usize)>> {
+    let (mut bytes, mut chars) = (0, 0);
+    let mut offset = |byte: usize| {
+        (chars, bytes) = (chars + sql[bytes..byte].chars().count(), byte);
+        chars
+    };
+    let tokens = crate::sql::tokenize(sql)?.into_iter();
+    Ok(tokens
+        .map(|token| {
+            (format!("{:?}", token.class).to_lowercase(), token.text, offset(token.span.start), offset(token.span.end))
+        })
+        .collect())
+}
+
+#[pyfunction]
+fn function_names() -> Vec<&'static str> {
+    let all = crate::functions::public_names().chain(crate::analyze::SPECIAL_NAMES.split(' '));
+    all.filter(|name| *name != "u-").collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
+
+#[pyfunction]
+fn list_files(paths: Vec<String>) -> PyResult<Vec<(String, u64)>> {
+    let roots = paths.iter().map(|path| listing::local_path(path)).collect::<Result<Vec<_>, _>>()?;
+    Ok(listing::list(&roots, &Options::default())?
+        .iter()
+        .map(|file| (file.path.display().to_string(), file.size))
+        .collect())
+}
+
+#[pyfunction]
+fn instruction_sets() -> Vec<String> {
+    InstructionSet::available().into_iter().map(InstructionSet::name).collect()
+}
+
+#[pyfunction]
+fn stream_words(state: [u64; 4], count: usize) -> Vec<u64> {
+    let mut streams = Streams(state.map(|word| [word; LANES]));
+    (0..count).map(|_| streams.next(0)).collect()
+}
+
+#[pyfunction]
+fn normals_from_words(first: Vec<u64>, second: Vec<u64>) -> Vec<(f64, f64)> {
+    first.into_iter().zip(second).map(|(first, second)| crate::sim::normal::pair(first, second)).collect()
+}
+
+#[pymodule]
+mod _core {
+    #[pymodule_export]
+    use super::{
+        channel::Channel, expr::PyExpr, expr::PyFunction, frame::Frame, function_names, heap::PyHeap, heap::PyProgram,
+        instruction_sets, list_files, normals_from_words, parse_type, session::PySession, stream_words, table::PyTable,
+        tokenize,
+    };
+}

@@ -1,0 +1,247 @@
+//! The hash join. Its output keeps the order of the probing side, and for each of those rows the
+//! order of the built side. With no keys, every pair is a candidate.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array};
+use arrow::buffer::NullBuffer;
+use arrow::compute::take;
+use arrow::datatypes::{DataType as Stored, Int32Type, Int64Type};
+use datafusion_common::hash_utils::{RandomState, create_hashes};
+
+use crate::base::{BATCH_ROWS, Batch, Result, Stream};
+use crate::functions::compare::{canonical, same};
+use crate::plan::{Evaluator, Expr, JoinKind};
+use crate::runtime::Task;
+
+const END: u32 = u32::MAX;
+
+/// Both sides' batches start with their keys.
+#[derive(Clone)]
+pub struct Join {
+    /// Never `Right`: the probing side is the left.
+    pub kind: JoinKind,
+    /// For each key, whether null matches null.
+    pub null_safe: Vec<bool>,
+    /// A further condition, and the columns of each side that it is evaluated on.
+    pub residual: Option<(Expr, [Vec<usize>; 2])>,
+    /// The columns of each side that the output has.
+    pub output: [Vec<usize>; 2],
+}
+
+struct Keys {
+    columns: Vec<ArrayRef>,
+    hashes: Vec<u64>,
+    /// Whether equal hashes mean equal keys.
+    exact: bool,
+    /// Marks the rows that can match nothing.
+    nulls: Option<NullBuffer>,
+}
+
+impl Keys {
+    fn of(batch: &Batch, null_safe: &[bool]) -> Result<Keys> {
+        // An odd factor mixes an integer into the high bits and loses nothing.
+        let mix = |number: i64| (number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let columns: Vec<_> = batch.columns[..null_safe.len()].iter().map(canonical).collect();
+        let strict = columns.iter().zip(null_safe).filter(|(_, safe)| !**safe);
+        let nulls = strict.fold(None, |nulls, (column, _)| NullBuffer::union(nulls.as_ref(), column.nulls()));
+        let (hashes, exact) = match (&columns[..], null_safe) {
+            ([only], [false]) if *only.data_type() == Stored::Int64 => {
+                (only.as_primitive::<Int64Type>().values().iter().map(|key| mix(*key)).collect(), true)
+            }
+            ([only], [false]) if *only.data_type() == Stored::Int32 => {
+                (only.as_primitive::<Int32Type>().values().iter().map(|key| mix((*key).into())).collect(), true)
+            }
+            _ => {
+                let mut hashes = vec![0; batch.rows];
+                create_hashes(&columns, &RandomState::with_seed(0), &mut hashes)?;
+                (hashes.into_iter().map(|hash| mix(hash as i64)).collect(), columns.is_empty())
+            }
+        };
+        Ok(Keys { columns, hashes, exact, nulls })
+    }
+
+    fn can_match(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))
+    }
+}
+
+/// The built side: for each slot, a chain of the rows that hash to it.
+pub struct Table {
+    batch: Batch,
+    keys: Keys,
+    heads: Vec<u32>,
+    next: Vec<u32>,
+    shift: u32,
+}
+
+impl Table {
+    pub fn build(batch: Batch, join: &Join) -> Result<Table> {
+        if batch.rows >= END as usize {
+            unsupported!("a join that builds on more than {END} rows in one partition");
+        }
+        let (keys, slots) = (Keys::of(&batch, &join.null_safe)?, (batch.rows * 2).next_power_of_two().max(1024));
+        let (mut heads, mut next, shift) = (vec![END; slots], vec![END; batch.rows], 64 - slots.ilog2());
+        for row in (0..batch.rows).rev().filter(|row| keys.can_match(*row)) {
+            next[row] = std::mem::replace(&mut heads[(keys.hashes[row] >> shift) as usize], row as u32);
+        }
+        Ok(Table { batch, keys, heads, next, shift })
+    }
+}
+
+/// The probing of one batch, which may give many.
+struct Probe {
+    batch: Batch,
+    keys: Keys,
+    /// For each row, the next row of its chain to look at.
+    cursors: Vec<u32>,
+    matched: Vec<bool>,
+    /// The rows before this are done.
+    row: usize,
+}
+
+struct Joiner {
+    join: Arc<Join>,
+    table: Arc<Table>,
+    evaluator: Evaluator,
+    /// For a full join, the built rows that have had a match.
+    used: Vec<bool>,
+}
+
+impl Joiner {
+    fn start(&self, batch: Batch) -> Result<Probe> {
+        let (keys, table) = (Keys::of(&batch, &self.join.null_safe)?, &self.table);
+        let cursors = keys
+            .hashes
+            .iter()
+            .enumerate()
+            .map(|(row, hash)| if keys.can_match(row) { table.heads[(hash >> table.shift) as usize] } else { END })
+            .collect();
+        Ok(Probe { matched: vec![false; batch.rows], batch, keys, cursors, row: 0 })
+    }
+
+    /// The next pairs of rows that match.
+    fn pairs(&self, probe: &mut Probe) -> Result<[Vec<u32>; 2]> {
+        let (table, [mut left, mut right]) = (&self.table, [Vec::new(), Vec::new()]);
+        // Where one match settles a row, only a few of its candidates are tried at a time.
+        let settles = !self.join.kind.keeps_right_columns();
+        let most = if !settles {
+            usize::MAX
+        } else if probe.keys.exact && self.join.residual.is_none() {
+            1
+        } else {
+            16.max(BATCH_ROWS / (probe.batch.rows - probe.row))
+        };
+        for row in probe.row..probe.batch.rows {
+            let (hash, mut cursor, limit) =
+                (probe.keys.hashes[row], probe.cursors[row], left.len().saturating_add(most).min(BATCH_ROWS));
+            while cursor != END && left.len() < limit {
+                if table.keys.hashes[cursor as usize] == hash {
+                    left.push(row as u32);
+                    right.push(cursor);
+                }
+                cursor = table.next[cursor as usize];
+            }
+            probe.cursors[row] = cursor;
+            if left.len() == BATCH_ROWS {
+                break;
+            }
+        }
+        let mut pairs = [left, right].map(UInt32Array::from);
+        let keep = |pairs: &mut [UInt32Array; 2], kept: BooleanArray| {
+            if kept.false_count() > 0 {
+                *pairs = [0, 1].map(|side| {
+                    UInt32Array::from_iter_values(kept.values().set_indices().map(|at| pairs[side].value(at)))
+                });
+            }
+        };
+        for (own, built) in probe.keys.columns.iter().zip(&table.keys.columns).filter(|_| !probe.keys.exact) {
+            let equal = same(&take(own, &pairs[0], None)?, &take(built, &pairs[1], None)?)?;
+            keep(&mut pairs, equal);
+        }
+        if let Some((condition, columns)) = &self.join.residual {
+            let met = self.evaluator.test(condition, &self.rows(&probe.batch, columns, &pairs)?)?;
+            keep(&mut pairs, met);
+        }
+        Ok(pairs.map(|side| side.values().to_vec()))
+    }
+
+    fn rows(&self, probed: &Batch, columns: &[Vec<usize>; 2], pairs: &[UInt32Array; 2]) -> Result<Batch> {
+        let untouched = pairs[0].len() == probed.rows
+            && pairs[0].null_count() == 0
+            && pairs[0].values().iter().enumerate().all(|(at, row)| at == *row as usize);
+        let mut rows =
+            if untouched { probed.select(&columns[0]) } else { probed.select(&columns[0]).take(&pairs[0])? };
+        rows.columns.extend(self.table.batch.select(&columns[1]).take(&pairs[1])?.columns);
+        Ok(rows)
+    }
+
+    fn advance(&mut self, probe: &mut Probe) -> Result<Batch> {
+        let (start, kind, [left, right]) = (probe.row, self.join.kind, self.pairs(probe)?);
+        for (row, built) in left.iter().zip(&right) {
+            probe.matched[*row as usize] = true;
+            if !kind.keeps_right_columns() {
+                probe.cursors[*row as usize] = END;
+            } else if kind == JoinKind::Full {
+                self.used[*built as usize] = true;
+            }
+        }
+        probe.row += probe.cursors[start..].iter().take_while(|cursor| **cursor == END).count();
+        let done = probe.batch.select(&self.join.output[0]).slice(start, probe.row - start);
+        let flags = |wanted: bool| {
+            probe.matched[start..probe.row].iter().map(|matched| *matched == wanted).collect::<BooleanArray>()
+        };
+        match kind {
+            JoinKind::Inner => self.rows(&probe.batch, &self.join.output, &[left.into(), right.into()]),
+            JoinKind::Semi | JoinKind::Anti => done.filter(&flags(kind == JoinKind::Semi)),
+            JoinKind::Exists => Ok(Batch::new([done.columns, vec![Arc::new(flags(true))]].concat(), done.rows)),
+            _ => {
+                let alone = (start..probe.row).filter(|row| !probe.matched[*row]).map(|row| (row as u32, None));
+                let mut pairs: Vec<_> = left.into_iter().zip(right.into_iter().map(Some)).chain(alone).collect();
+                pairs.sort_by_key(|(row, _)| *row);
+                self.rows(
+                    &probe.batch,
+                    &self.join.output,
+                    &[
+                        pairs.iter().map(|pair| pair.0).collect::<Vec<_>>().into(),
+                        pairs.iter().map(|pair| pair.1).collect(),
+                    ],
+                )
+            }
+        }
+    }
+
+    /// The built rows that nothing matched. `empty` has the probing side's columns.
+    fn unused(&mut self, empty: &Batch) -> Result<Batch> {
+        let rows: Vec<u32> =
+            (0..).zip(std::mem::take(&mut self.used)).filter(|(_, used)| !used).map(|(row, _)| row).collect();
+        self.rows(empty, &self.join.output, &[UInt32Array::new_null(rows.len()), rows.into()])
+    }
+}
+
+/// `empty` is a batch of the probing side with no rows.
+pub fn probe(
+    mut input: Stream,
+    empty: Batch,
+    table: Arc<Table>,
+    join: Arc<Join>,
+    evaluator: Evaluator,
+    task: Arc<Task>,
+) -> Stream {
+    let used = vec![false; if join.kind == JoinKind::Full { table.batch.rows } else { 0 }];
+    let (mut joiner, mut current) = (Joiner { join, table, evaluator, used }, None::<Probe>);
+    let mut next = move || loop {
+        task.check()?;
+        match current.as_mut().filter(|probe| probe.row < probe.batch.rows) {
+            Some(probe) => match joiner.advance(probe)? {
+                batch if batch.rows > 0 => return Ok(Some(batch)),
+                _ => {}
+            },
+            None => match input.next().transpose()? {
+                Some(batch) => current = Some(joiner.start(batch)?),
+                None => return (!joiner.used.is_empty()).then(|| joiner.unused(&empty)).transpose(),
+            },
+        }
+    };
+    Box::new(std::iter::from_fn(move || next().transpose()))
+}

@@ -1,0 +1,87 @@
+//! Stable sorts, over keys in Arrow's row format, whose bytes compare as the values do.
+
+use arrow::array::{ArrayRef, UInt32Array};
+use arrow::buffer::BooleanBuffer;
+use arrow::compute::SortOptions;
+use arrow::row::{OwnedRow, RowConverter, Rows, SortField};
+
+use crate::base::{Batch, DataType, Result, Stream};
+use crate::functions::compare::canonical;
+use crate::plan::Order;
+
+pub struct Sorter {
+    columns: Vec<usize>,
+    converter: RowConverter,
+}
+
+impl Sorter {
+    pub fn new(keys: impl Iterator<Item = (usize, Order)>, types: &[DataType]) -> Result<Sorter> {
+        let field = |(at, Order { descending, nulls_first }): (usize, Order)| {
+            (at, SortField::new_with_options(types[at].stored(), SortOptions { descending, nulls_first }))
+        };
+        let (columns, fields) = keys.map(field).unzip();
+        Ok(Sorter { columns, converter: RowConverter::new(fields)? })
+    }
+
+    pub fn keys(&self, batch: &Batch) -> Result<Rows> {
+        Ok(self.converter.convert_columns(
+            &self.columns.iter().map(|at| canonical(&batch.columns[*at])).collect::<Vec<ArrayRef>>(),
+        )?)
+    }
+
+    /// The first `count` rows in order.
+    pub fn sorted(&self, batch: &Batch, count: usize) -> Result<Batch> {
+        if self.columns.is_empty() {
+            return Ok(batch.slice(0, count.min(batch.rows)));
+        }
+        let keys = self.keys(batch)?;
+        let byte = |row: usize, at: usize| keys.row(row).data().get(at).copied().unwrap_or(0);
+        // Most bytes of most keys are the same in every row. Those that differ, packed into an
+        // integer with the row's number, settle the order without a look at the keys.
+        let mut differs = vec![0; keys.lengths().max().unwrap_or(0).min(64)];
+        let first: Vec<u8> = (0..differs.len()).map(|at| byte(0, at)).collect();
+        for key in keys.iter() {
+            differs
+                .iter_mut()
+                .zip(key.data().iter().zip(&first))
+                .for_each(|(differs, (own, first))| *differs |= own ^ first);
+            differs.iter_mut().skip(key.data().len()).for_each(|differs| *differs = 1);
+        }
+        let telling: Vec<usize> = (0..differs.len()).filter(|at| differs[*at] != 0).collect();
+        let pack = |row: usize| {
+            telling.iter().take(12).fold(0u128, |packed, at| packed << 8 | u128::from(byte(row, *at))) << 32
+                | row as u128
+        };
+        let mut order: Vec<u128> = (0..batch.rows).map(pack).collect();
+        order.sort_unstable();
+        if telling.len() > 12 || differs.len() == 64 {
+            order
+                .chunk_by_mut(|left, right| left >> 32 == right >> 32)
+                .for_each(|tied| tied.sort_by_key(|packed| keys.row(*packed as u32 as usize)));
+        }
+        batch.take(&UInt32Array::from_iter_values(order.iter().take(count).map(|packed| *packed as u32)))
+    }
+}
+
+pub fn sort(input: Stream, sorter: std::sync::Arc<Sorter>) -> Stream {
+    super::blocking(move || super::whole(input)?.map(|batch| sorter.sorted(&batch, usize::MAX)).transpose())
+}
+
+/// The first `count` rows in order. Rows that come after all of the best so far are dropped at once.
+pub fn top(input: Stream, sorter: &Sorter, count: usize) -> Result<Vec<Batch>> {
+    let (mut held, mut rows, mut worst) = (Vec::new(), 0, None::<OwnedRow>);
+    for batch in input.filter(|_| count > 0) {
+        let mut batch = batch?;
+        if let Some(worst) = &worst {
+            let keys = sorter.keys(&batch)?;
+            batch = batch.filter(&BooleanBuffer::collect_bool(batch.rows, |row| keys.row(row) < worst.row()).into())?;
+        }
+        rows += batch.rows;
+        held.push(batch);
+        if rows / 2 > count {
+            let best = sorter.sorted(&Batch::concat(&held)?, count)?;
+            (worst, held, rows) = (Some(sorter.keys(&best.slice(count - 1, 1))?.row(0).owned()), vec![best], count);
+        }
+    }
+    (rows > 0).then(|| sorter.sorted(&Batch::concat(&held)?, count)).into_iter().collect()
+}

@@ -1,0 +1,203 @@
+//! Window functions, over rows that are sorted by their partition and sort keys.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, Float64Array, Int32Array};
+
+use super::aggregate::accumulator;
+use crate::base::{Batch, Error, Result, Stream, Value};
+use crate::functions::compare::{canonical, same};
+use crate::plan::{Kind, Ranking, Window};
+use crate::runtime::Task;
+
+/// A window expression, with the positions of its columns.
+pub struct Windowed {
+    pub function: Kind,
+    pub args: Vec<usize>,
+    pub window: Window,
+    /// As the arguments of a [`Window`], after the function.
+    pub keys: Vec<usize>,
+}
+
+/// The runs of rows that agree in these columns.
+fn runs(batch: &Batch, columns: &[usize]) -> Result<Vec<Range<usize>>> {
+    let mut changes = arrow::buffer::BooleanBuffer::new_unset(batch.rows - 1);
+    for column in columns.iter().map(|at| canonical(&batch.columns[*at])).filter(|_| batch.rows > 1) {
+        changes = &changes | &!same(&column.slice(0, batch.rows - 1), &column.slice(1, batch.rows - 1))?.values();
+    }
+    let mut start = 0;
+    Ok(changes
+        .set_indices()
+        .map(|row| row + 1)
+        .chain([batch.rows])
+        .map(|end| std::mem::replace(&mut start, end)..end)
+        .collect())
+}
+
+/// For each row, the run that it is in.
+fn each_row(runs: &[Range<usize>]) -> impl Iterator<Item = &Range<usize>> {
+    runs.iter().flat_map(|run| std::iter::repeat_n(run, run.len()))
+}
+
+struct Sorted<'a> {
+    batch: &'a Batch,
+    partitions: Vec<Range<usize>>,
+    /// The runs that the sort keys don't tell apart.
+    peers: Vec<Range<usize>>,
+}
+
+impl Sorted<'_> {
+    /// Each row with its partition and its peers.
+    fn rows(&self) -> impl Iterator<Item = (usize, (&Range<usize>, &Range<usize>))> {
+        each_row(&self.partitions).zip(each_row(&self.peers)).enumerate()
+    }
+
+    fn frames(&self, own: &Windowed) -> Vec<Range<usize>> {
+        let Window { partition_keys, orders, rows, edges } = &own.window;
+        let mut bounds = own.keys[partition_keys + orders.len()..].chunks(2);
+        let [starts, ends] = [0, 1].map(|side| -> Vec<usize> {
+            let pick = |run: &Range<usize>| [run.start, run.end][side];
+            match edges[side] {
+                None => each_row(&self.partitions).map(pick).collect(),
+                Some(offset) if *rows => self
+                    .rows()
+                    .map(|(row, (partition, _))| {
+                        ((row + side) as i64).saturating_add(offset).clamp(partition.start as i64, partition.end as i64)
+                            as usize
+                    })
+                    .collect(),
+                Some(offset)
+                    if offset != 0
+                        && let Some(&[key, bound]) = bounds.next() =>
+                {
+                    let (key, bound, order, mut at) =
+                        (&self.batch.columns[key], &self.batch.columns[bound], orders[0], 0);
+                    let compare = |left: Value, right: &Value| match (left.is_null(), right.is_null()) {
+                        (false, false) => {
+                            if order.descending {
+                                right.cmp(&left)
+                            } else {
+                                left.cmp(right)
+                            }
+                        }
+                        (left, right) => {
+                            if order.nulls_first {
+                                right.cmp(&left)
+                            } else {
+                                left.cmp(&right)
+                            }
+                        }
+                    };
+                    // The start passes the rows before the bound, and the end those at it too.
+                    let stops_at = [Ordering::Equal, Ordering::Greater][side];
+                    let edge = |(row, (partition, _)): (usize, (&Range<usize>, _))| {
+                        let bound = Value::at(bound, row);
+                        at = (at.max(partition.start)..partition.end)
+                            .find(|other| compare(Value::at(key, *other), &bound) >= stops_at)
+                            .unwrap_or(partition.end);
+                        at
+                    };
+                    self.rows().map(edge).collect()
+                }
+                Some(_) => each_row(&self.peers).map(pick).collect(),
+            }
+        });
+        starts.into_iter().zip(ends).map(|(start, end)| start..end.max(start)).collect()
+    }
+
+    fn rank(&self, ranking: Ranking, own: &Windowed) -> Result<ArrayRef> {
+        type Rule<'a, T> = &'a mut dyn FnMut(usize, &Range<usize>, &Range<usize>) -> T;
+        let whole = |rule: Rule<usize>| {
+            Arc::new(Int32Array::from(
+                self.rows().map(|(row, (partition, peers))| rule(row, partition, peers) as i32 + 1).collect::<Vec<_>>(),
+            ))
+        };
+        let real = |rule: Rule<f64>| {
+            Arc::new(Float64Array::from(
+                self.rows().map(|(row, (partition, peers))| rule(row, partition, peers)).collect::<Vec<_>>(),
+            ))
+        };
+        let mut dense = 0;
+        Ok(match ranking {
+            Ranking::RowNumber => whole(&mut |row, partition, _| row - partition.start),
+            Ranking::Rank => whole(&mut |_, partition, peers| peers.start - partition.start),
+            Ranking::DenseRank => whole(&mut |row, partition, peers| {
+                dense = if row == partition.start { 0 } else { dense + usize::from(row == peers.start) };
+                dense
+            }),
+            Ranking::PercentRank => real(&mut |_, partition, peers| {
+                (peers.start - partition.start) as f64 / (partition.len() - 1).max(1) as f64
+            }),
+            Ranking::CumeDist => {
+                real(&mut |_, partition, peers| (peers.end - partition.start) as f64 / partition.len() as f64)
+            }
+            // The first tiles have one row more.
+            Ranking::Ntile(tiles) => whole(&mut |row, partition, _| {
+                let (row, size, larger) = (row - partition.start, partition.len() / tiles, partition.len() % tiles);
+                if row < larger * (size + 1) { row / (size + 1) } else { (row - larger) / size }
+            }),
+            Ranking::Offset { rows, skips_nulls } => {
+                let frames = self
+                    .rows()
+                    .map(|(row, (partition, _))| if rows < 0 { partition.start..row } else { row..partition.end });
+                self.pick(own, frames, skips_nulls && rows != 0, |row, is_counted| {
+                    if rows > 0 && !is_counted(row) { rows - 1 } else { rows }
+                })?
+            }
+            Ranking::Nth { number, skips_nulls } => {
+                self.pick(own, self.frames(own).into_iter(), skips_nulls, |_, _| number as i64 - 1)?
+            }
+        })
+    }
+
+    /// For each row, the value at a place in its frame, which if negative counts from the end; else
+    /// the second argument.
+    fn pick(
+        &self,
+        own: &Windowed,
+        frames: impl Iterator<Item = Range<usize>>,
+        skips_nulls: bool,
+        place: impl Fn(usize, &dyn Fn(usize) -> bool) -> i64,
+    ) -> Result<ArrayRef> {
+        let [values, otherwise] = [0, 1].map(|at| self.batch.columns[own.args[at]].as_ref());
+        let counted: Vec<usize> = (0..self.batch.rows).filter(|row| skips_nulls && values.is_valid(*row)).collect();
+        let source = |(row, frame): (usize, Range<usize>)| {
+            let span = if skips_nulls {
+                counted.partition_point(|at| *at < frame.start)..counted.partition_point(|at| *at < frame.end)
+            } else {
+                frame
+            };
+            let place = place(row, &|row| !skips_nulls || values.is_valid(row));
+            let at = if place < 0 { span.end } else { span.start }
+                .checked_add_signed(place as isize)
+                .filter(|at| span.contains(at));
+            at.map_or((1, row), |at| (0, if skips_nulls { counted[at] } else { at }))
+        };
+        Ok(arrow::compute::interleave(&[values, otherwise], &frames.enumerate().map(source).collect::<Vec<_>>())?)
+    }
+}
+
+/// Adds a column for each function. All have the same partition and sort keys.
+pub fn window(input: Stream, functions: Arc<[Windowed]>, task: Arc<Task>) -> Stream {
+    super::blocking(move || {
+        let Some(mut batch) = super::whole(input)? else { return Ok(None) };
+        let Windowed { window, keys, .. } = &functions[0];
+        let sorted = Sorted {
+            partitions: runs(&batch, &keys[..window.partition_keys])?,
+            peers: runs(&batch, &keys[..window.partition_keys + window.orders.len()])?,
+            batch: &batch,
+        };
+        let column = |own: &Windowed| match &own.function {
+            Kind::Aggregate { call, .. } => {
+                accumulator(call)?.over(&batch.select(&own.args).columns, &sorted.frames(own), &|| task.check())
+            }
+            Kind::Ranking(ranking) => sorted.rank(*ranking, own),
+            _ => Err(Error::internal("a window has no function")),
+        };
+        let added = functions.iter().map(column).collect::<Result<Vec<_>>>()?;
+        batch.columns.extend(added);
+        Ok(Some(batch))
+    })
+}

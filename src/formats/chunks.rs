@@ -1,0 +1,274 @@
+//! The text of a split, in chunks of whole lines; and text files for writing.
+
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::listing::File;
+use super::{Encoder, Split};
+use crate::base::{Batch, Error, Result};
+use crate::functions::semi::Options;
+
+const CHUNK_BYTES: usize = 1 << 20;
+/// The longest record, so that a file with no line end is refused before it fills the memory.
+const MAX_RECORD_BYTES: usize = 1 << 30;
+
+fn encoding(options: &Options) -> Result<Option<&'static Encoding>> {
+    let Some(label) = options.get("encoding").or(options.get("charset")) else { return Ok(None) };
+    let Some(known) = Encoding::for_label(label.as_bytes()) else { unsupported!("the encoding {label}") };
+    Ok(Some(known))
+}
+
+fn compression(file: &File) -> Option<&str> {
+    file.path.extension()?.to_str().filter(|end| ["gz", "bz2", "zst", "zstd", "deflate", "snappy", "lz4"].contains(end))
+}
+
+/// A line end other than CR, LF or both.
+pub fn line_end(options: &Options) -> Option<&str> {
+    options.get("lineSep").filter(|end| !end.is_empty())
+}
+
+/// Whether a reader can start in the middle of the file.
+pub fn is_splittable(file: &File, options: &Options) -> Result<bool> {
+    let mut start = Vec::new();
+    file.open()?.take(3).read_to_end(&mut start).map_err(|cause| file.unreadable(cause))?;
+    let own = encoding(options)?.or(Encoding::for_bom(&start).map(|(own, _)| own)).unwrap_or(UTF_8);
+    Ok(compression(file).is_none() && line_end(options).is_none() && (own == UTF_8 || own.is_single_byte()))
+}
+
+/// Where the first line starts that starts after `position`.
+fn next_line(input: &mut (impl BufRead + Seek), position: u64) -> io::Result<u64> {
+    input.seek(SeekFrom::Start(position))?;
+    let mut bytes = input.bytes();
+    let mut count = 0;
+    while let Some(byte) = bytes.next().transpose()? {
+        count += 1;
+        if byte == b'\n' || byte == b'\r' {
+            count += u64::from(byte == b'\r' && bytes.next().transpose()? == Some(b'\n'));
+            break;
+        }
+    }
+    Ok(position + count)
+}
+
+pub struct Chunks {
+    pub file: Arc<File>,
+    options: Options,
+    input: Box<dyn Read>,
+    buffer: Vec<u8>,
+    /// Where the buffer starts in the file's text.
+    pub offset: u64,
+    ended: bool,
+    /// Whether the whole text is one chunk.
+    whole: bool,
+}
+
+impl Chunks {
+    pub fn open(split: &Split, options: &Options, whole: bool) -> Result<Chunks> {
+        let (file, mut raw) = (split.file.clone(), BufReader::new(split.file.open()?));
+        let mut edge = |position: u64| {
+            if position == 0 || position >= file.size { Ok(position) } else { next_line(&mut raw, position) }
+        };
+        let range = edge(split.bytes.start).and_then(|start| Ok(start..edge(split.bytes.end)?));
+        let range = range
+            .and_then(|range| raw.seek(SeekFrom::Start(range.start)).map(|_| range))
+            .map_err(|cause| file.unreadable(cause))?;
+        let raw = raw.take(if range.end >= file.size { u64::MAX } else { range.end - range.start });
+        let bytes: Box<dyn Read> = match compression(&file) {
+            None => Box::new(raw),
+            Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(raw)),
+            Some("deflate") => Box::new(flate2::read::ZlibDecoder::new(raw)),
+            Some("bz2") => Box::new(bzip2::read::MultiBzDecoder::new(raw)),
+            Some("zst" | "zstd") => Box::new(zstd::Decoder::new(raw).map_err(|cause| file.unreadable(cause))?),
+            Some(other) => unsupported!("text compressed with {other}"),
+        };
+        let input = Box::new(
+            DecodeReaderBytesBuilder::new()
+                .encoding(encoding(options)?)
+                .bom_override(true)
+                .utf8_passthru(true)
+                .strip_bom(true)
+                .build(bytes),
+        );
+        Ok(Chunks {
+            file,
+            options: options.clone(),
+            input,
+            buffer: Vec::new(),
+            offset: range.start,
+            ended: false,
+            whole,
+        })
+    }
+
+    pub fn of_file(file: &Arc<File>, options: &Options) -> Result<Chunks> {
+        Chunks::open(&Split { file: file.clone(), bytes: 0..file.size }, options, false)
+    }
+
+    /// Gives the next chunk to `use_text`, with whether it is the last. That returns how many bytes
+    /// it has used; the others come again.
+    pub fn next<T>(&mut self, use_text: impl FnOnce(&Self, &str, bool) -> Result<(usize, T)>) -> Result<Option<T>> {
+        let length = loop {
+            if self.buffer.len() > MAX_RECORD_BYTES {
+                return Err(self.fault(0, "a record is longer than 1 GiB; a quote may not be closed"));
+            }
+            let wanted = if self.ended { 0 } else { CHUNK_BYTES.max(self.buffer.len()) };
+            self.buffer.reserve(wanted.min(self.file.size as usize + 64));
+            let added = self
+                .input
+                .by_ref()
+                .take(wanted as u64)
+                .read_to_end(&mut self.buffer)
+                .map_err(|cause| self.file.unreadable(cause))?;
+            self.ended = added < wanted || self.ended;
+            let last = match line_end(&self.options) {
+                _ if self.ended => break self.buffer.len(),
+                _ if self.whole => None,
+                Some(end) => memchr::memmem::rfind(&self.buffer, end.as_bytes()).map(|at| at + end.len()),
+                // A CR at the very end may be half of a line end.
+                None => memchr::memrchr(b'\n', &self.buffer)
+                    .or_else(|| memchr::memrchr(b'\r', &self.buffer[..self.buffer.len() - 1]))
+                    .map(|at| at + 1),
+            };
+            if let Some(length) = last {
+                break length;
+            }
+        };
+        if length == 0 {
+            return Ok(None);
+        }
+        let text = std::str::from_utf8(&self.buffer[..length]).map_err(|cause| {
+            self.fault(cause.valid_up_to(), "the text is not UTF-8. Name its encoding, as in encoding=\"windows-1252\"")
+        })?;
+        let (used, result) = use_text(self, text, self.ended)?;
+        self.buffer.drain(..used);
+        self.offset += used as u64;
+        Ok(Some(result))
+    }
+
+    /// An error about the text `at` bytes into the current chunk.
+    pub fn fault(&self, at: usize, cause: impl std::fmt::Display) -> Error {
+        let lines_before = Chunks::of_file(&self.file, &self.options).map(|again| {
+            let (mut ends, mut previous) = (0, 0);
+            for byte in BufReader::new(again.input.take(self.offset + at as u64)).bytes().map_while(io::Result::ok) {
+                (ends, previous) = (
+                    ends + usize::from(
+                        byte == b'\r' || byte == b'\n' && previous != b'\r' || self.file.content.is_some() && byte == 0,
+                    ),
+                    byte,
+                );
+            }
+            ends
+        });
+        self.file.unreadable(format_args!("in line {}, {cause}.", lines_before.unwrap_or(0) + 1))
+    }
+}
+
+/// Each line with where it starts, without its end.
+pub fn lines<'a>(text: &'a str, end: Option<&'a str>) -> impl Iterator<Item = (usize, &'a str)> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = text.get(start..).filter(|rest| !rest.is_empty())?;
+        let length = end
+            .map_or_else(|| memchr::memchr2(b'\n', b'\r', rest.as_bytes()), |end| rest.find(end))
+            .unwrap_or(rest.len());
+        let line = (start, &rest[..length]);
+        start += length + end.map_or(1 + usize::from(rest[length..].starts_with("\r\n")), str::len);
+        Some(line)
+    })
+}
+
+/// What a text file's name gets for the `compression` option.
+pub fn compressed_ending(options: &Options) -> Result<&'static str> {
+    let name = options.get("compression").or(options.get("codec")).unwrap_or("none").to_lowercase();
+    Ok(match name.trim_start_matches("org.apache.hadoop.io.compress.").trim_end_matches("codec") {
+        "none" | "uncompressed" => "",
+        "gzip" => ".gz",
+        "bzip2" => ".bz2",
+        "deflate" | "default" => ".deflate",
+        "zstd" | "zstandard" => ".zst",
+        _ => unsupported!("the compression {name} for text, only gzip, bzip2, deflate and zstd"),
+    })
+}
+
+pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    error!(Job, "TASK_WRITE_FAILED", "{} can't be written: {cause}", path.display())
+}
+
+enum Sink {
+    Plain(std::fs::File),
+    Gzip(flate2::write::GzEncoder<std::fs::File>),
+    Deflate(flate2::write::ZlibEncoder<std::fs::File>),
+    Bzip(bzip2::write::BzEncoder<std::fs::File>),
+    Zstd(zstd::Encoder<'static, std::fs::File>),
+}
+
+/// A text file, whose lines `render` makes of batches.
+pub struct TextEncoder<R> {
+    path: PathBuf,
+    sink: Sink,
+    encoding: &'static Encoding,
+    render: R,
+}
+
+impl<R: FnMut(&mut String, &Batch) -> Result<()> + 'static> TextEncoder<R> {
+    pub fn create(path: &Path, options: &Options, heading: &str, render: R) -> Result<Box<dyn Encoder>> {
+        let (ending, encoding) = (compressed_ending(options)?, encoding(options)?.unwrap_or(UTF_8));
+        if encoding.output_encoding() != encoding {
+            unsupported!("writing text as {}", encoding.name());
+        }
+        let sink = std::fs::File::create_new(path).and_then(|file| {
+            Ok(match ending {
+                "" => Sink::Plain(file),
+                ".gz" => Sink::Gzip(flate2::write::GzEncoder::new(file, Default::default())),
+                ".deflate" => Sink::Deflate(flate2::write::ZlibEncoder::new(file, Default::default())),
+                ".bz2" => Sink::Bzip(bzip2::write::BzEncoder::new(file, Default::default())),
+                _ => Sink::Zstd(zstd::Encoder::new(file, 0)?),
+            })
+        });
+        let mut encoder =
+            TextEncoder { path: path.into(), sink: sink.map_err(|cause| unwritable(path, cause))?, encoding, render };
+        encoder.put(heading)?;
+        Ok(Box::new(encoder))
+    }
+
+    fn put(&mut self, text: &str) -> Result<()> {
+        let (bytes, _, lossy) = self.encoding.encode(text);
+        if lossy {
+            return Err(unwritable(
+                &self.path,
+                format_args!("{} lacks some of its characters. Write UTF-8.", self.encoding.name()),
+            ));
+        }
+        let out: &mut dyn Write = match &mut self.sink {
+            Sink::Plain(out) => out,
+            Sink::Gzip(out) => out,
+            Sink::Deflate(out) => out,
+            Sink::Bzip(out) => out,
+            Sink::Zstd(out) => out,
+        };
+        out.write_all(&bytes).map_err(|cause| unwritable(&self.path, cause))
+    }
+}
+
+impl<R: FnMut(&mut String, &Batch) -> Result<()> + 'static> Encoder for TextEncoder<R> {
+    fn write(&mut self, batch: &Batch) -> Result<()> {
+        let mut text = String::new();
+        (self.render)(&mut text, batch)?;
+        self.put(&text)
+    }
+
+    fn finish(self: Box<Self>) -> Result<()> {
+        let closed = match self.sink {
+            Sink::Plain(file) => Ok(file),
+            Sink::Gzip(out) => out.finish(),
+            Sink::Deflate(out) => out.finish(),
+            Sink::Bzip(out) => out.finish(),
+            Sink::Zstd(out) => out.finish(),
+        };
+        closed.map(drop).map_err(|cause| unwritable(&self.path, cause))
+    }
+}

@@ -1,0 +1,125 @@
+//! Aggregates.
+//!
+//! A few folds do the work, and the value of each is also its partial state: partitions are
+//! combined by merging those values. The public functions are defined in SQL over the folds.
+
+macro_rules! fold {
+    ($state:ty; $call:ident; add |$s:ident, $($arg:ident: $kind:ty),*| $add:expr; merge |$m:ident, $part:ident: $partial:ty| $merge:expr; value |$v:ident| $value:expr) => {
+        |call| {
+            struct This;
+            #[allow(unused_variables)]
+            impl $crate::functions::aggregate::Fold for This {
+                type State = $state;
+
+                fn adder($call: &Call, args: &[ArrayRef]) -> impl FnMut(&mut $state, usize) -> Result<bool> {
+                    over_rows!(args, |$($arg: $kind),*| |$s: &mut $state| false, $add)
+                }
+
+                fn merger($call: &Call, args: &[ArrayRef]) -> impl FnMut(&mut $state, usize) -> Result<bool> {
+                    over_rows!(args, |$part: $partial| |$m: &mut $state| false, $merge)
+                }
+
+                fn value($call: &Call, $v: &$state) -> Value {
+                    $value.into()
+                }
+            }
+            Box::new($crate::functions::aggregate::Folded::<This> { call, states: Vec::new() })
+        }
+    };
+}
+
+mod choices;
+mod gathered;
+mod statistics;
+mod totals;
+mod vectors;
+
+use std::ops::Range;
+
+use super::prelude::*;
+use crate::base::Builder;
+
+pub fn entries() -> Vec<Entry> {
+    [choices::entries(), gathered::entries(), statistics::entries(), totals::entries(), vectors::entries()].concat()
+}
+
+/// The states of one aggregate for many groups. `groups` has each row's group, below `count`.
+pub trait Accumulator {
+    fn add(&mut self, args: &[ArrayRef], groups: &[usize], count: usize) -> Result<()>;
+
+    /// Takes what `finish` gave elsewhere.
+    fn merge(&mut self, partial: &[ArrayRef], groups: &[usize], count: usize) -> Result<()>;
+
+    /// Gives each group's value, and starts anew.
+    fn finish(&mut self, count: usize) -> ArrayRef;
+
+    /// The value over each range of rows. A frame that extends the last one costs only its new rows.
+    fn over(&self, args: &[ArrayRef], frames: &[Range<usize>], check: &dyn Fn() -> Result<()>) -> Result<ArrayRef>;
+}
+
+trait Fold {
+    type State: Clone + Default;
+
+    fn adder(call: &Call, args: &[ArrayRef]) -> impl FnMut(&mut Self::State, usize) -> Result<bool>;
+
+    fn merger(call: &Call, partial: &[ArrayRef]) -> impl FnMut(&mut Self::State, usize) -> Result<bool>;
+
+    fn value(call: &Call, state: &Self::State) -> Value;
+}
+
+struct Folded<F: Fold> {
+    call: Arc<Call>,
+    states: Vec<F::State>,
+}
+
+fn feed<S: Clone + Default>(
+    states: &mut Vec<S>,
+    groups: &[usize],
+    count: usize,
+    mut step: impl FnMut(&mut S, usize) -> Result<bool>,
+) -> Result<()> {
+    states.resize(count, S::default());
+    if let [only] = &mut states[..] {
+        // Held in a local, the one state can stay in registers.
+        let mut state = std::mem::take(only);
+        (0..groups.len()).try_for_each(|row| step(&mut state, row).map(drop))?;
+        *only = state;
+        return Ok(());
+    }
+    groups.iter().enumerate().try_for_each(|(row, group)| step(&mut states[*group], row).map(drop))
+}
+
+impl<F: Fold> Accumulator for Folded<F> {
+    fn add(&mut self, args: &[ArrayRef], groups: &[usize], count: usize) -> Result<()> {
+        feed(&mut self.states, groups, count, F::adder(&self.call, args))
+    }
+
+    fn merge(&mut self, partial: &[ArrayRef], groups: &[usize], count: usize) -> Result<()> {
+        feed(&mut self.states, groups, count, F::merger(&self.call, partial))
+    }
+
+    fn finish(&mut self, count: usize) -> ArrayRef {
+        self.states.resize(count, F::State::default());
+        let mut out = Builder::new(&self.call.result, count);
+        self.states.drain(..).for_each(|state| out.push(&F::value(&self.call, &state)));
+        out.finish()
+    }
+
+    fn over(&self, args: &[ArrayRef], frames: &[Range<usize>], check: &dyn Fn() -> Result<()>) -> Result<ArrayRef> {
+        let (mut add, mut out) = (F::adder(&self.call, args), Builder::new(&self.call.result, frames.len()));
+        let (mut state, mut held) = (F::State::default(), 0..0);
+        let mut value = F::value(&self.call, &state);
+        for frame in frames {
+            if *frame != held {
+                check()?;
+                if frame.start != held.start || frame.end < held.end {
+                    (state, held) = (F::State::default(), frame.start..frame.start);
+                }
+                (held.end..frame.end).try_for_each(|row| add(&mut state, row).map(drop))?;
+                (value, held) = (F::value(&self.call, &state), frame.clone());
+            }
+            out.push(&value);
+        }
+        Ok(out.finish())
+    }
+}

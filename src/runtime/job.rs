@@ -1,0 +1,159 @@
+//! A job is one action. It runs stages one after another, and a stage's tasks in parallel.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use super::{Threads, catch_panic};
+use crate::base::{Class, Result, fresh_id, lock};
+
+/// What workers send to the program that waits for the job.
+pub enum Event {
+    Printed(String),
+    /// Such as additions to accumulators.
+    Report(Vec<u8>),
+}
+
+pub struct Job {
+    pub id: u64,
+    /// Passed on to workers.
+    pub context: Vec<u8>,
+    /// When it began, in microseconds: what `now()` gives.
+    pub began: i64,
+    pub threads: Arc<Threads>,
+    attempts: usize,
+    cancelled: AtomicBool,
+    events: Mutex<Vec<Event>>,
+    stage: AtomicUsize,
+    done: AtomicUsize,
+    tasks: AtomicUsize,
+}
+
+/// One attempt at one partition of a stage.
+pub struct Task {
+    pub job: Arc<Job>,
+    pub stage: usize,
+    pub attempt: usize,
+    /// Set when another task of the stage has failed for good.
+    abandoned: Arc<AtomicBool>,
+    reports: Mutex<Vec<Vec<u8>>>,
+    /// Something to hold until the task ends, such as a worker.
+    pub kept: Mutex<Option<Box<dyn std::any::Any + Send>>>,
+}
+
+impl Job {
+    pub fn new(threads: Arc<Threads>, attempts: usize, context: Vec<u8>) -> Arc<Job> {
+        Arc::new(Job {
+            id: fresh_id(),
+            context,
+            began: chrono::Utc::now().timestamp_micros(),
+            threads,
+            attempts,
+            cancelled: AtomicBool::new(false),
+            events: Mutex::default(),
+            stage: AtomicUsize::new(0),
+            done: AtomicUsize::new(0),
+            tasks: AtomicUsize::new(0),
+        })
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    pub fn announce(&self, event: Event) {
+        lock(&self.events).push(event);
+    }
+
+    pub fn take_events(&self) -> Vec<Event> {
+        std::mem::take(&mut lock(&self.events))
+    }
+
+    /// The stage that runs, how many of its tasks are done, and how many it has.
+    pub fn progress(&self) -> (usize, usize, usize) {
+        (self.stage.load(Relaxed).saturating_sub(1), self.done.load(Relaxed), self.tasks.load(Relaxed))
+    }
+
+    /// Runs `work` for each of `count` tasks, lowest first, and gives the results in order.
+    pub fn run_stage<T: Send>(
+        self: &Arc<Self>,
+        count: usize,
+        work: impl Fn(usize, &Arc<Task>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let stage = self.stage.fetch_add(1, Relaxed);
+        self.done.store(0, Relaxed);
+        self.tasks.store(count, Relaxed);
+        let (next, abandoned) = (AtomicUsize::new(0), Arc::new(AtomicBool::new(false)));
+        let (results, failure) = (Mutex::new(Vec::new()), Mutex::new(None));
+        let take_tasks = || {
+            for index in std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+                .take_while(|index| *index < count && !abandoned.load(Relaxed))
+            {
+                match self.run_task(stage, &abandoned, |task| work(index, task)) {
+                    Ok(result) => lock(&results).push((index, result)),
+                    Err(error) => {
+                        lock(&failure).get_or_insert(error);
+                        abandoned.store(true, Relaxed);
+                    }
+                }
+                self.done.fetch_add(1, Relaxed);
+            }
+        };
+        self.threads
+            .pool()?
+            .in_place_scope(|scope| (0..count.min(self.threads.count)).for_each(|_| scope.spawn(|_| take_tasks())));
+        if let Some(error) = lock(&failure).take() {
+            return Err(error);
+        }
+        let mut results = std::mem::take(&mut *lock(&results));
+        results.sort_unstable_by_key(|(index, _)| *index);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+
+    fn run_task<T>(
+        self: &Arc<Self>,
+        stage: usize,
+        abandoned: &Arc<AtomicBool>,
+        work: impl Fn(&Arc<Task>) -> Result<T>,
+    ) -> Result<T> {
+        let mut attempt = 0;
+        loop {
+            let task = Arc::new(Task {
+                job: self.clone(),
+                stage,
+                attempt,
+                abandoned: abandoned.clone(),
+                reports: Mutex::default(),
+                kept: Mutex::default(),
+            });
+            task.check()?;
+            attempt += 1;
+            match catch_panic(|| work(&task)) {
+                Ok(result) => {
+                    task.commit_reports();
+                    return Ok(result);
+                }
+                Err(error) if attempt < self.attempts && matches!(error.class, Class::Python | Class::Job) => {}
+                Err(error) => return Err(error),
+            }
+        }
+    }
+}
+
+impl Task {
+    /// Fails if the task's result is no longer wanted. Sources call this for each batch.
+    pub fn check(&self) -> Result<()> {
+        if self.job.cancelled.load(Relaxed) || self.abandoned.load(Relaxed) {
+            fail!(Job, "SPARK_JOB_CANCELLED", "The job was cancelled.");
+        }
+        Ok(())
+    }
+
+    /// Holds a report until the work that made it is sure not to be repeated.
+    pub fn report(&self, report: Vec<u8>) {
+        lock(&self.reports).push(report);
+    }
+
+    pub fn commit_reports(&self) {
+        lock(&self.reports).drain(..).for_each(|report| self.job.announce(Event::Report(report)));
+    }
+}

@@ -1,0 +1,75 @@
+//! A cached plan as a source.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex};
+
+use crate::base::{Batch, Error, Result, lock};
+use crate::plan::{Cache, Context, Estimate, Op, Partitions, Plan, Request, Source};
+
+struct Cached {
+    /// The same step, without the cache.
+    plan: Plan,
+    cache: Arc<Cache>,
+}
+
+fn uncached(plan: &Plan) -> Plan {
+    Plan::new(plan.op.clone(), plan.inputs.clone(), plan.exprs.clone(), plan.output.clone())
+}
+
+pub fn scan(plan: &Plan, cache: Arc<Cache>) -> Plan {
+    let request = Request { columns: (0..plan.output.len()).collect(), filters: Vec::new() };
+    Plan::new(
+        Op::Scan(Arc::new(Cached { plan: uncached(plan), cache }), request),
+        Vec::new(),
+        Vec::new(),
+        plan.output.clone(),
+    )
+}
+
+impl Source for Cached {
+    fn partitions(&self, request: &Request, context: &Context) -> Result<Partitions> {
+        let cache = self.cache.clone();
+        if cache.slots.get().is_none() {
+            let origin = crate::base::deep(|| super::prepare(&self.plan, context))?;
+            cache.slots.get_or_init(|| {
+                let slots = (0..origin.count).map(|_| Mutex::default()).collect();
+                *lock(&cache.origin) = Some(origin);
+                slots
+            });
+        }
+        let all = Partitions::checked(cache.slots.get().map_or(0, Vec::len), move |index, task| {
+            let slots = cache.slots.get().map_or(&[][..], Vec::as_slice);
+            let mut slot = lock(&slots[index]);
+            if slot.is_none() {
+                let origin =
+                    lock(&cache.origin).clone().ok_or_else(|| Error::internal("a cache has lost its origin"))?;
+                *slot = Some(origin.open(index, task)?.collect::<Result<Vec<Batch>>>()?);
+                // This work is not done again, even if the task fails later.
+                task.commit_reports();
+                if cache.filled.fetch_add(1, SeqCst) + 1 == slots.len() {
+                    *lock(&cache.origin) = None;
+                }
+            }
+            Ok(Box::new(slot.clone().into_iter().flatten().map(Ok)))
+        });
+        Ok(all.select(request.columns.clone()))
+    }
+
+    fn estimate(&self) -> Estimate {
+        let Some(slots) = self.cache.slots.get().filter(|slots| self.cache.filled.load(SeqCst) == slots.len()) else {
+            return super::joins::estimate(&self.plan);
+        };
+        let total = |size: fn(&Batch) -> usize| {
+            slots.iter().map(|slot| lock(slot).iter().flatten().map(size).sum::<usize>()).sum::<usize>() as f64
+        };
+        Estimate { rows: total(|batch| batch.rows), bytes: Some(total(Batch::bytes)) }
+    }
+
+    fn name(&self) -> String {
+        "InMemoryTableScan".into()
+    }
+
+    fn origin(&self) -> Option<&Plan> {
+        Some(&self.plan)
+    }
+}

@@ -1,0 +1,178 @@
+//! Decides how a join runs: which side is built, and whether it is broadcast or both are shuffled.
+
+use std::sync::Arc;
+
+use super::prepare::{Planner, positions};
+use super::pushdown::is_over;
+use super::{exchange, gather};
+use crate::base::{Batch, DataType, Result, Settings, deep};
+use crate::exec::join::{self, Join, Table};
+use crate::exec::sort::Sorter;
+use crate::plan::{Attr, Estimate, Evaluator, Expr, Has, JoinKind, Op, Order, Partitions, Plan};
+
+/// A side that turns out to have at most this many rows is built once for all tasks.
+const SHARED_ROWS: usize = 1 << 21;
+/// Up to this many rows, the output is in the order of its keys, as Spark's merge join leaves it.
+const TINY_ROWS: usize = 1000;
+
+/// Gives the built side for a partition.
+type Tables = dyn Fn(usize, &Arc<crate::runtime::Task>) -> Result<Arc<Table>> + Send + Sync;
+
+/// If a condition says that a value of one side equals one of the other: the two, the first over
+/// `left`, and whether null matches null.
+pub fn equality(condition: &Expr, left: &[Attr], right: &[Attr]) -> Option<([Expr; 2], bool)> {
+    let name = condition.called().filter(|name| matches!(*name, "_equal" | "_same") && !condition.has(Has::CHANCE))?;
+    let is_on = |at: usize, side: &[Attr]| condition.args[at].has(Has::COLUMN) && is_over(&condition.args[at], side);
+    let first = (0..2).find(|at| is_on(*at, left) && is_on(1 - at, right))?;
+    Some(([first, 1 - first].map(|at| condition.args[at].clone()), name == "_same"))
+}
+
+/// A guess, good enough to say which side to measure first.
+pub fn estimate(plan: &Plan) -> Estimate {
+    let inputs: Vec<_> = plan.inputs.iter().map(|input| deep(|| estimate(input))).collect();
+    let unknown = |rows: f64| Estimate { rows, bytes: None };
+    match &plan.op {
+        Op::Scan(source, _) => source.estimate(),
+        Op::Filter => Estimate { rows: inputs[0].rows * 0.4f64.powi(plan.exprs.len() as i32), ..inputs[0] },
+        Op::Aggregate { keys: 0, .. } => Estimate { rows: 1.0, bytes: Some(64.0) },
+        Op::Aggregate { .. } | Op::Distinct => Estimate { rows: inputs[0].rows / 4.0, ..inputs[0] },
+        Op::Limit { count: Some(count), .. } => {
+            Estimate { rows: inputs[0].rows.min(*count as f64), bytes: Some(64.0 * *count as f64) }
+        }
+        Op::Union => Estimate {
+            rows: inputs.iter().map(|input| input.rows).sum(),
+            bytes: inputs.iter().map(|input| input.bytes).sum(),
+        },
+        Op::Join(JoinKind::Inner) if plan.exprs.is_empty() => unknown(inputs[0].rows * inputs[1].rows),
+        Op::Join(JoinKind::Semi | JoinKind::Anti) => Estimate { rows: inputs[0].rows / 4.0, ..inputs[0] },
+        Op::Join(_) => unknown(inputs[0].rows.max(inputs[1].rows) / 2.0),
+        // An RDD's blocks, or a list's elements, may be any number of rows.
+        Op::MapPartitions(_) | Op::Generate { .. } => unknown(inputs[0].rows * 10.0),
+        _ => inputs[0],
+    }
+}
+
+fn is_hinted(plan: &Plan) -> bool {
+    matches!(plan.op, Op::Broadcast)
+        || matches!(plan.op, Op::Project | Op::Filter) && deep(|| is_hinted(&plan.inputs[0]))
+}
+
+pub struct Strategy {
+    pub built: usize,
+    /// Whether it is known beforehand that the built side is broadcast.
+    pub broadcast: bool,
+    pub keys: Vec<([Expr; 2], bool)>,
+    pub residual: Vec<Expr>,
+}
+
+pub fn strategy(plan: &Plan, kind: JoinKind, settings: &Settings) -> Strategy {
+    let key = |condition: &Expr| equality(condition, &plan.inputs[0].output, &plan.inputs[1].output);
+    let (keys, residual): (Vec<_>, _) = (
+        plan.exprs.iter().filter_map(key).collect(),
+        plan.exprs.iter().filter(|condition| key(condition).is_none()).cloned().collect(),
+    );
+    let sides: &[usize] = match kind {
+        JoinKind::Inner => &[1, 0],
+        JoinKind::Right => &[0],
+        _ => &[1],
+    };
+    let threshold = settings.size("spark.sql.autoBroadcastJoinThreshold") as f64;
+    let judge = |side: &usize| {
+        let (hinted, size) = (is_hinted(&plan.inputs[*side]), estimate(&plan.inputs[*side]));
+        let small = size.bytes.is_some_and(|bytes| bytes < threshold);
+        // Between tiny sides the left one probes, so that the rows come in its order.
+        ((!hinted, (size.rows as usize).max(TINY_ROWS), !small), hinted || small, *side)
+    };
+    let (_, small, built) = sides.iter().map(judge).min_by_key(|(rank, ..)| *rank).unwrap_or_default();
+    Strategy { built, broadcast: kind != JoinKind::Full && (small || keys.is_empty()), keys, residual }
+}
+
+impl Planner<'_> {
+    pub fn join(&self, plan: &Plan, kind: JoinKind) -> Result<Partitions> {
+        let (context, Strategy { built, broadcast, keys, residual }) = (self.0, strategy(plan, kind, &self.0.settings));
+        // From here on, side 0 probes and side 1 is built. Each has its keys, then its columns.
+        let sides = [1 - built, built].map(|side| &plan.inputs[side]);
+        let exprs = [0, 1].map(|side| {
+            keys.iter()
+                .map(|(pair, _)| pair[side ^ built ^ 1].clone())
+                .chain(sides[side].output.iter().map(Expr::column))
+                .collect::<Vec<_>>()
+        });
+        let types =
+            exprs.clone().map(|exprs| exprs.iter().map(|expr| expr.data_type.clone()).collect::<Vec<DataType>>());
+        let used = |attrs: &[Attr]| {
+            sides.map(|side| {
+                side.output.iter().filter(|own| attrs.iter().any(|attr| attr.id == own.id)).cloned().collect::<Vec<_>>()
+            })
+        };
+        let placed = |attrs: &[Vec<Attr>; 2]| {
+            [0, 1].map(|side| {
+                positions(&attrs[side], &sides[side].output).into_iter().map(|at| at + keys.len()).collect::<Vec<_>>()
+            })
+        };
+        let (condition, kept) = (Expr::all(residual.clone()), used(&plan.output));
+        let tested = used(&condition.columns());
+        let join = Arc::new(Join {
+            kind: if kind == JoinKind::Right { JoinKind::Left } else { kind },
+            null_safe: keys.iter().map(|(_, safe)| *safe).collect(),
+            residual: (!residual.is_empty()).then(|| (condition, placed(&tested))),
+            output: placed(&kept),
+        });
+
+        let [probing, building] = [0, 1].map(|side| exprs[side].clone());
+        let held = gather(&self.projected(sides[1], building)?, context)?;
+        let (mut probing, built_rows) =
+            (self.projected(sides[0], probing)?, held.iter().flatten().map(|batch| batch.rows).sum::<usize>());
+        let key_positions: Vec<_> = (0..keys.len()).collect();
+        let [empty, none_built] = [0, 1].map(|side| Batch::empty(&types[side]));
+        let table = {
+            let join = join.clone();
+            move |batches: Vec<Batch>| {
+                Table::build(Batch::concat(&[&batches[..], std::slice::from_ref(&none_built)].concat())?, &join)
+                    .map(Arc::new)
+            }
+        };
+        let adaptive = context.settings.flag("spark.sql.adaptive.enabled")
+            && context.settings.size("spark.sql.autoBroadcastJoinThreshold") > 0;
+        let mut single = keys.is_empty() && kind == JoinKind::Full;
+        if !broadcast && adaptive && built_rows <= TINY_ROWS && estimate(sides[0]).rows <= TINY_ROWS as f64 || single {
+            let all = gather(&probing, context)?;
+            single |= all.iter().flatten().map(|batch| batch.rows).sum::<usize>() <= TINY_ROWS;
+            let sorter = Sorter::new(key_positions.iter().map(|at| (*at, Order::ASCENDING)), &types[0])?;
+            probing = Partitions::held(if single {
+                vec![vec![sorter.sorted(&Batch::concat(&[all.concat(), vec![empty.clone()]].concat())?, usize::MAX)?]]
+            } else {
+                all
+            });
+        }
+        let tables: Box<Tables> =
+            if broadcast || single || adaptive && kind != JoinKind::Full && built_rows <= SHARED_ROWS {
+                let shared = table(held.concat())?;
+                Box::new(move |_, _| Ok(shared.clone()))
+            } else {
+                let shuffle = |side: &Partitions| {
+                    exchange::by_hash(side, &key_positions, &types[0], exchange::bucket_count(context), context)
+                };
+                let (probed, built) = (shuffle(&probing)?, shuffle(&Partitions::held(held))?);
+                let shares = exchange::shares(&[&probed, &built], false, context);
+                let built = exchange::read(built, shares.clone());
+                probing = exchange::read(probed, shares);
+                Box::new(move |index, task| table(built.open(index, task)?.collect::<Result<_>>()?))
+            };
+
+        let (tested, places) = (Evaluator::positions(&tested.concat()), self.places(probing.count));
+        let joined = probing.then(move |stream, index, task| {
+            Ok(join::probe(
+                stream,
+                empty.clone(),
+                tables(index, task)?,
+                join.clone(),
+                Evaluator::new(tested.clone(), Some(places(index, task))),
+                task.clone(),
+            ))
+        });
+        let flag =
+            plan.output.iter().filter(|attr| sides.iter().all(|side| side.find(attr.id).is_none())).cloned().collect();
+        Ok(joined.select(positions(&plan.output, &[kept.concat(), flag].concat())))
+    }
+}

@@ -1,0 +1,32 @@
+//! From a resolved plan to stages of tasks.
+//!
+//! The plan is rewritten to do less, and then prepared from the leaves up. Narrow steps only add to
+//! what a partition's task will do. A step that needs other partitions' rows runs the stage below it
+//! at once, and so decides on partitions and join sides from sizes that it has measured.
+
+mod cache;
+mod exchange;
+mod explain;
+mod joins;
+mod prepare;
+mod prune;
+mod pushdown;
+
+pub use explain::{explain, fingerprint};
+
+use crate::base::Result;
+use crate::plan::{Context, Partitions, Plan};
+
+fn optimized(plan: &Plan) -> Result<Plan> {
+    prune::exactly(&pushdown::push(plan, Vec::new())?, &plan.output)
+}
+
+/// Runs every stage but the last.
+pub fn prepare(plan: &Plan, context: &Context) -> Result<Partitions> {
+    prepare::Planner(context).prepare(&optimized(plan)?)
+}
+
+/// Runs a stage that keeps all its rows.
+pub fn gather(partitions: &Partitions, context: &Context) -> Result<Vec<Vec<crate::base::Batch>>> {
+    context.job.run_stage(partitions.count, |index, task| partitions.open(index, task)?.collect())
+}

@@ -1,0 +1,279 @@
+//! Turns each step of a plan into partitions.
+
+use std::sync::Arc;
+
+use super::{exchange, gather};
+use crate::base::{Batch, DataType, Error, Result, Stream, Value, deep};
+use crate::exec::aggregate::{self, Aggregate, Phase};
+use crate::exec::sort::{self, Sorter};
+use crate::exec::window::{self, Windowed};
+use crate::exec::{narrow, sample};
+use crate::plan::{Attr, Context, Evaluator, Expr, Has, Kind, Layout, Op, Order, Partitions, Plan};
+use crate::runtime::Task;
+use crate::workers::{self, Place};
+
+/// Fewer rows than this are sorted in one partition.
+const SMALL_SORT: usize = 1 << 16;
+
+pub struct Planner<'a>(pub &'a Context);
+
+pub fn positions<'a>(attrs: impl IntoIterator<Item = &'a Attr>, among: &[Attr]) -> Vec<usize> {
+    let known = Evaluator::positions(among);
+    attrs.into_iter().filter_map(|attr| known.get(&attr.id).copied()).collect()
+}
+
+/// The positions of expressions that the analyzer has made columns of.
+fn key_positions(exprs: &[Expr], input: &Plan) -> Vec<usize> {
+    positions(exprs.iter().filter_map(Expr::attr), &input.output)
+}
+
+fn sorter(plan: &Plan, orders: &[Order]) -> Result<Arc<Sorter>> {
+    Sorter::new(
+        key_positions(&plan.exprs, &plan.inputs[0]).into_iter().zip(orders.iter().copied()),
+        &plan.inputs[0].types(),
+    )
+    .map(Arc::new)
+}
+
+fn failing(error: Error) -> Stream {
+    Box::new(std::iter::once(Err(error)))
+}
+
+impl Planner<'_> {
+    pub fn places(&self, partitions: usize) -> impl Fn(usize, &Arc<Task>) -> Place + Send + Sync + use<> {
+        let workers = self.0.workers.clone();
+        move |partition, task| Place { task: task.clone(), workers: workers.clone(), partition, partitions }
+    }
+
+    /// Adds a step that evaluates expressions over `columns`.
+    fn evaluating(
+        &self,
+        input: Partitions,
+        columns: &[Attr],
+        step: impl Fn(Stream, Evaluator) -> Stream + Send + Sync + 'static,
+    ) -> Partitions {
+        let (positions, places) = (Evaluator::positions(columns), self.places(input.count));
+        input.then(move |stream, index, task| {
+            Ok(step(stream, Evaluator::new(positions.clone(), Some(places(index, task)))))
+        })
+    }
+
+    pub fn projected(&self, input: &Plan, exprs: Vec<Expr>) -> Result<Partitions> {
+        let exprs: Arc<[Expr]> = exprs.into();
+        Ok(self.evaluating(self.prepare(input)?, &input.output, move |stream, evaluator| {
+            narrow::project(stream, evaluator, exprs.clone())
+        }))
+    }
+
+    pub fn prepare(&self, plan: &Plan) -> Result<Partitions> {
+        deep(|| match &plan.op {
+            Op::Scan(source, request) => source.partitions(request, self.0),
+            Op::Project => self.projected(&plan.inputs[0], plan.exprs.clone()),
+            Op::Aggregate { keys, .. } => self.aggregate(plan, *keys),
+            Op::Join(kind) => self.join(plan, *kind),
+            Op::Limit { count, offset } => self.limit(&plan.inputs[0], count.unwrap_or(usize::MAX), *offset),
+            Op::Union => {
+                let sides = plan.inputs.iter().map(|side| self.prepare(side)).collect::<Result<Vec<_>>>()?;
+                let places: Vec<_> = sides
+                    .iter()
+                    .enumerate()
+                    .flat_map(|(side, own)| (0..own.count).map(move |index| (side, index)))
+                    .collect();
+                Ok(Partitions::new(places.len(), move |index, task| sides[places[index].0].open(places[index].1, task)))
+            }
+            Op::MapPartitions(function) => {
+                let inputs = plan
+                    .inputs
+                    .iter()
+                    .map(|input| Ok((input.fields(), self.prepare(input)?)))
+                    .collect::<Result<Vec<_>>>()?;
+                let (count, function, types) = (inputs[0].1.count, function.clone(), plan.types());
+                if inputs.iter().any(|(_, input)| input.count != count) {
+                    fail!(IllegalArgument, "", "The inputs of {} have different numbers of partitions.", function.name);
+                }
+                let places = self.places(count);
+                Ok(Partitions::new(count, move |index, task| {
+                    let streams = inputs
+                        .iter()
+                        .map(|(fields, input)| Ok((fields.clone(), input.open(index, task)?)))
+                        .collect::<Result<_>>()?;
+                    workers::run(&function, streams, types.clone(), &places(index, task))
+                }))
+            }
+            _ => self.step(plan, self.prepare(&plan.inputs[0])?),
+        })
+    }
+
+    /// A step that passes on the columns of its one input.
+    fn step(&self, plan: &Plan, input: Partitions) -> Result<Partitions> {
+        let (context, below) = (self.0, &plan.inputs[0]);
+        let (keys, kept) = (key_positions(&plan.exprs, below), positions(&plan.output, &below.output));
+        Ok(match plan.op.clone() {
+            Op::Filter => {
+                let condition = Expr::all(plan.exprs.clone());
+                self.evaluating(input, &below.output, move |stream, evaluator| {
+                    narrow::filter(stream, evaluator, condition.clone(), kept.clone())
+                })
+            }
+            Op::Generate { outer } => {
+                let list = plan.exprs[0].clone();
+                self.evaluating(input, &below.output, move |stream, evaluator| {
+                    narrow::generate(stream, evaluator, list.clone(), outer, kept.clone())
+                })
+            }
+            Op::Distinct => {
+                let firsts = |input: Partitions, keys: Vec<usize>| {
+                    input.then(move |stream, _, _| Ok(aggregate::distinct(stream, keys.clone())))
+                };
+                let input = if input.count > 1 { firsts(input, keys.clone()) } else { input };
+                firsts(exchange::clustered(input, &keys, &below.types(), context)?, keys)
+            }
+            Op::Window => self.window(plan, input)?,
+            Op::Sort { orders, global } => {
+                let (sorter, mut input) = (sorter(plan, &orders)?, input);
+                if global && input.count > 1 {
+                    let held = gather(&input, context)?;
+                    input = match held.iter().flatten().map(|batch| batch.rows).sum::<usize>() {
+                        ..SMALL_SORT if context.settings.flag("spark.sql.adaptive.enabled") => {
+                            Partitions::held(vec![held.concat()])
+                        }
+                        _ => exchange::partitions(
+                            exchange::by_range(held, &sorter, exchange::bucket_count(context), context)?,
+                            false,
+                            context,
+                        ),
+                    };
+                }
+                input.then(move |stream, _, _| Ok(sort::sort(stream, sorter.clone())))
+            }
+            Op::Sample { range, replace, seed } => input.then(move |stream, index, _| {
+                let seed = seed.wrapping_add(index as i64);
+                Ok(if replace {
+                    sample::with_replacement(stream, range[1] - range[0], seed)
+                } else {
+                    sample::without_replacement(stream, range, seed)
+                })
+            }),
+            Op::Repartition { layout, count, orders } => {
+                let buckets = count.unwrap_or_else(|| exchange::bucket_count(context));
+                let shuffle = match layout {
+                    Layout::RoundRobin => exchange::round_robin(&input, buckets, context),
+                    Layout::Hash => exchange::by_hash(&input, &keys, &below.types(), buckets, context),
+                    Layout::Id => exchange::by_id(&input, keys[0], buckets, context),
+                    Layout::Range => {
+                        exchange::by_range(gather(&input, context)?, &*sorter(plan, &orders)?, buckets, context)
+                    }
+                };
+                exchange::partitions(shuffle?, count.is_some(), context)
+            }
+            Op::Coalesce(count) if count < input.count => Partitions::new(count, move |index, task| {
+                let (input, task) = (input.clone(), task.clone());
+                Ok(Box::new(
+                    (index * input.count / count..(index + 1) * input.count / count)
+                        .flat_map(move |own| input.open(own, &task).unwrap_or_else(failing)),
+                ))
+            }),
+            Op::Pick(picked) => {
+                if let Some(absent) = picked.iter().find(|index| **index >= input.count) {
+                    fail!(IllegalArgument, "", "There are {} partitions, so none numbered {absent}.", input.count);
+                }
+                Partitions::new(picked.len(), move |index, task| input.open(picked[index], task))
+            }
+            _ => input,
+        })
+    }
+
+    fn aggregate(&self, plan: &Plan, keys: usize) -> Result<Partitions> {
+        let (mut columns, mut aggregates) = (plan.exprs[..keys].to_vec(), Vec::new());
+        for expr in &plan.exprs[keys..] {
+            let Kind::Aggregate { call, distinct, filtered } = &expr.kind else {
+                return Err(Error::internal("an aggregate step holds something else"));
+            };
+            let (args, filter) = expr.args.split_at(expr.args.len() - usize::from(*filtered));
+            let guarded = |arg: &Expr| match filter.first().filter(|_| arg.has(Has::RISK)) {
+                Some(filter) => Expr::new(
+                    Kind::Case,
+                    vec![filter.clone(), arg.clone(), Expr::literal(Value::Null, arg.data_type.clone())],
+                    arg.data_type.clone(),
+                    true,
+                ),
+                None => arg.clone(),
+            };
+            let args_at = columns.len()..columns.len() + args.len();
+            columns.extend(args.iter().map(guarded).chain(filter.iter().cloned()));
+            aggregates.push(Aggregate {
+                call: call.clone(),
+                filter: filtered.then_some(args_at.end),
+                args: args_at,
+                distinct: *distinct,
+            });
+        }
+        let (aggregates, key_positions): (Arc<[Aggregate]>, Vec<_>) = (aggregates.into(), (0..keys).collect());
+        let phase = |input: Partitions, phase: Phase| {
+            let aggregates = aggregates.clone();
+            input.then(move |stream, _, _| aggregate::aggregate(stream, keys, aggregates.clone(), phase))
+        };
+        let (types, input) = (plan.types(), self.projected(&plan.inputs[0], columns)?);
+        // Distinct values can't be counted apart and added up.
+        if input.count == 1 || aggregates.iter().any(|own| own.distinct) {
+            return Ok(phase(exchange::clustered(input, &key_positions, &types, self.0)?, Phase::Complete));
+        }
+        Ok(phase(exchange::clustered(phase(input, Phase::Partial), &key_positions, &types, self.0)?, Phase::Final))
+    }
+
+    fn window(&self, plan: &Plan, input: Partitions) -> Result<Partitions> {
+        let below = &plan.inputs[0];
+        let function = |expr: &Expr| {
+            let Kind::Window(window) = &expr.kind else { return None };
+            Some(Windowed {
+                function: expr.args[0].kind.clone(),
+                args: key_positions(&expr.args[0].args, below),
+                window: window.clone(),
+                keys: key_positions(&expr.args[1..], below),
+            })
+        };
+        let functions: Arc<[Windowed]> = plan.exprs.iter().filter_map(function).collect();
+        let (Windowed { window, keys, .. }, types): (_, Vec<DataType>) = (&functions[0], below.types());
+        let orders = std::iter::repeat_n(Order::ASCENDING, window.partition_keys).chain(window.orders.iter().copied());
+        let sorter = Arc::new(Sorter::new(keys.iter().copied().zip(orders), &types)?);
+        let input = exchange::clustered(input, &keys[..window.partition_keys], &types, self.0)?;
+        Ok(input.then(move |stream, _, task| {
+            Ok(window::window(sort::sort(stream, sorter.clone()), functions.clone(), task.clone()))
+        }))
+    }
+
+    fn limit(&self, input: &Plan, count: usize, offset: usize) -> Result<Partitions> {
+        let (wanted, job, mut batches) = (count.saturating_add(offset), &self.0.job, Vec::new());
+        match &input.op {
+            // Projections are computed for just the rows that are kept.
+            Op::Project if !input.exprs.iter().any(|expr| expr.has(Has::CHANCE)) => {
+                let limited = input.inputs[0].then(Op::Limit { count: Some(count), offset }, Vec::new());
+                return self.projected(&limited, input.exprs.clone());
+            }
+            Op::Sort { orders, global: true } => {
+                let (sorter, rows) = (sorter(input, orders)?, self.prepare(&input.inputs[0])?);
+                let best =
+                    job.run_stage(rows.count, |index, task| sort::top(rows.open(index, task)?, &sorter, wanted))?;
+                batches = sort::top(Box::new(best.into_iter().flatten().map(Ok)), &sorter, wanted)?;
+            }
+            _ => {
+                // One partition, then four times as many, until there are enough rows.
+                let (rows, mut done, mut found) = (self.prepare(input)?, 0, 0);
+                while done < rows.count && found < wanted {
+                    let wave = (done * 3).clamp(1, rows.count - done);
+                    batches.extend(
+                        job.run_stage(wave, |index, task| {
+                            narrow::head(rows.open(done + index, task)?, wanted - found)
+                        })?
+                        .into_iter()
+                        .flatten(),
+                    );
+                    (done, found) = (done + wave, batches.iter().map(|batch: &Batch| batch.rows).sum());
+                }
+            }
+        }
+        Ok(Partitions::held(vec![
+            crate::storage::Table { fields: input.fields(), batches }.slice(offset, count).batches,
+        ]))
+    }
+}

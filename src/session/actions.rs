@@ -1,0 +1,81 @@
+//! What makes a plan run.
+
+use std::path::Path;
+
+use crate::base::{Result, nearest};
+use crate::formats::commit::Staging;
+use crate::formats::writing::Writer;
+use crate::functions::semi::Options;
+use crate::plan::{Attr, Context, Expr, Local, Op, Order, Plan};
+use crate::schedule::{gather, prepare};
+use crate::storage::Table;
+
+/// A table for each partition.
+pub fn collect(plan: &Plan, context: &Context) -> Result<Vec<Table>> {
+    let fields = plan.fields();
+    Ok(gather(&prepare(&plan.without_hidden(), context)?, context)?
+        .into_iter()
+        .map(|batches| Table { fields: fields.clone(), batches })
+        .collect())
+}
+
+pub fn count(plan: &Plan, context: &Context) -> Result<usize> {
+    let partitions = prepare(&plan.project([]), context)?;
+    let counts = context.job.run_stage(partitions.count, |index, task| {
+        partitions.open(index, task)?.map(|batch| Ok(batch?.rows)).sum::<Result<usize>>()
+    })?;
+    Ok(counts.into_iter().sum())
+}
+
+pub fn partition_count(plan: &Plan, context: &Context) -> Result<usize> {
+    Ok(prepare(plan, context)?.count)
+}
+
+pub fn checkpoint(plan: &Plan, context: &Context) -> Result<Plan> {
+    let partitions = collect(plan, context)?.into_iter().map(|table| table.batches).collect();
+    Ok(Plan::scan(Local { partitions, sized: false }, &plan.fields()))
+}
+
+pub struct Target<'a> {
+    pub format: &'a str,
+    pub path: &'a Path,
+    pub mode: &'a str,
+    pub options: Options,
+    pub partition_by: &'a [String],
+}
+
+pub fn write(plan: &Plan, target: &Target, context: &Context) -> Result<()> {
+    let (settings, mut stored, mut keys) = (&context.settings, plan.visible(), Vec::<Attr>::new());
+    for name in target.partition_by {
+        let Some(at) = stored.iter().position(|attr| settings.same_name(&attr.name, name)) else {
+            fail!(
+                Analysis,
+                "PARTITION_COLUMN_NOT_FOUND_IN_SCHEMA",
+                "There is no column `{name}` to partition by.{}",
+                nearest(name, stored.iter().map(|attr| &attr.name))
+            )
+        };
+        keys.push(stored.remove(at));
+    }
+    let fields = |attrs: &[Attr]| attrs.iter().map(|attr| attr.field.clone()).collect::<Vec<_>>();
+    let writer = Writer::new(target.format, &target.options, settings, fields(&stored).into(), fields(&keys))?;
+    let dynamic = target
+        .options
+        .text("partitionOverwriteMode", settings.text("spark.sql.sources.partitionOverwriteMode"))
+        .eq_ignore_ascii_case("dynamic");
+    let Some(staging) = Staging::begin(target.path, target.mode, dynamic && !keys.is_empty())? else { return Ok(()) };
+    let mut plan = plan.keeping(&[stored, keys.clone()].concat());
+    if !keys.is_empty() {
+        plan = plan.then(
+            Op::Sort { orders: vec![Order::ASCENDING; keys.len()], global: false },
+            keys.iter().map(Expr::column).collect(),
+        );
+    }
+    let (partitions, folder) = (prepare(&plan, context)?, staging.folder());
+    staging.commit(
+        &context
+            .job
+            .run_stage(partitions.count, |index, task| writer.write(&folder, index, partitions.open(index, task)?))?
+            .concat(),
+    )
+}
