@@ -56,7 +56,9 @@ def _of_object(builder: Builder, owner: Const, name: str) -> Outcome | None:
     thing, get = owner.value, builder.bindings.get
     kind = type(thing)
     if kind is ModuleType:
-        return None if get(thing, "own", name) is MISSING else builder.capture(thing, "own", name)
+        if get(thing, "own", name) is MISSING:
+            raise Unsupported(f"uses {thing.__name__}.{name}")
+        return builder.capture(thing, "own", name)
     if name in getattr(kind, "_jit_constant_attributes", ()):
         return builder.capture(thing, "broadcast", name)
     is_class = issubclass(kind, type)

@@ -10,11 +10,12 @@ if TYPE_CHECKING:
 
 Block = Iterable[Any]
 
-_HEAP_LIMIT = 1 << 30
+HEAP_LIMIT = 1 << 28
+NO_LIMIT = 1 << 62
 _DUMPED_ROW_BYTES = 16
 
 
-def new_heap(limit: int = _HEAP_LIMIT) -> Heap:
+def new_heap(limit: int = HEAP_LIMIT) -> Heap:
     """Memory for compiled code. Work that outgrows it goes to CPython."""
     from firesteel._core import Heap
 
@@ -38,7 +39,7 @@ class Dumped:
         self.data = data
 
     def __iter__(self) -> Iterator[Any]:
-        heap = new_heap(1 << 62)
+        heap = new_heap(NO_LIMIT)
         rows = heap.load(self.data)
         if rows is None:
             raise ValueError("A block of shuffled rows is damaged; run the action again.")

@@ -32,6 +32,7 @@ Keywords = dict[str, Value]
 
 _MOST_NESTED_CALLS = 60
 _MOST_ACTIVE_COPIES = 5
+_LIBRARIES = ("numpy", "pandas", "scipy", "firesteel.accumulators", "firesteel.taskcontext")
 _DEFAULTS, _KEYWORD_DEFAULTS, _CLOSURE = 1, 2, 8
 
 
@@ -96,10 +97,10 @@ def call(
 
 def _is_foreign(function: FunctionType) -> bool:
     """Whether it is in a library that is better named in a report than looked into."""
-    package = str(function.__globals__.get("__name__")).partition(".")[0]
-    return package != "random" and (
-        package in sys.stdlib_module_names or package in ("numpy", "pandas", "scipy")
-    )
+    module = str(function.__globals__.get("__name__"))
+    package = module.partition(".")[0]
+    is_standard = package in sys.stdlib_module_names and package != "random"
+    return is_standard or package in _LIBRARIES or module in _LIBRARIES
 
 
 def _name_of(function: Any) -> str:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from firesteel.jit import containers, prelude
-from firesteel.jit.blocks import Block, Dumped, Lines, cut, new_heap, size_of
+from firesteel.jit.blocks import HEAP_LIMIT, NO_LIMIT, Block, Dumped, Lines, cut, new_heap, size_of
 from firesteel.jit.programs import Loop, Packed, first_rows
 from firesteel.jit.sinks import Collect, Sink
 from firesteel.jit.steps import define, loop_body
@@ -128,11 +128,12 @@ class NativeRun:
         if isinstance(self._sink, Collect):
             return False
         work = self._work.size + _BYTES_PER_ROW * self._unsaved_rows()
-        return work >= _WORK_PER_CHECKPOINT * self._state_size
+        size = self._state_size
+        return work >= min(_WORK_PER_CHECKPOINT * size, 3 * size + HEAP_LIMIT // 2)
 
     def _checkpoint(self, loop: Loop) -> None:
         assert self._live is not None and loop.compiled is not None
-        aside = new_heap()
+        aside = new_heap(NO_LIMIT)
         saved = aside.copy(self._live)
         self._state_size = aside.size
         # A copy parts lists that are one, which matters to code that changes them.
@@ -141,6 +142,8 @@ class NativeRun:
         else:
             self._aside, self._saved = aside, saved
             self._close()
+        if self._state_size > HEAP_LIMIT // _WORK_PER_CHECKPOINT:
+            self._work = new_heap(HEAP_LIMIT + 4 * self._state_size)
 
     def _attempt(self, loop: Loop, batch: Block) -> bool:
         heap = self._work

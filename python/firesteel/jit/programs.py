@@ -8,7 +8,7 @@ from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
 from firesteel import _core
-from firesteel.jit.blocks import new_heap
+from firesteel.jit.blocks import NO_LIMIT, new_heap
 from firesteel.jit.compiler import DONE, UNEXPECTED_TYPE, Compiled, Experience, compile_loop
 from firesteel.jit.values import INT, LIST, NONE, STR
 
@@ -49,7 +49,7 @@ def _pack(heap: _core.Heap, value: Any) -> Packed | None:
 def _pack_broadcast(value: Any) -> tuple[_core.Heap, Packed | None]:
     """Packs a broadcast once for all tasks. The cache holds the value, so its id stays its own."""
     if id(value) not in _broadcasts:
-        heap = new_heap()
+        heap = new_heap(NO_LIMIT)
         _broadcasts[id(value)] = value, heap, heap.pack(value)
         if len(_broadcasts) > _MOST_BROADCASTS:
             _broadcasts.popitem(last=False)
