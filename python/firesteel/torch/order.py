@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _ROUNDS = 6
-_LEAST_BITS = 10
+_LEAST_BITS = 8
 _ROWS_AT_ONCE = 1 << 15
 
 

@@ -75,7 +75,7 @@ class DCT(OneColumn, Transformer):
         basis = np.cos(angles) * math.sqrt(2 / size)
         basis[0] = math.sqrt(1 / size)
         matrix = doubles((basis.T if self._get("inverse") else basis).ravel())
-        return self._output(dataset, call("project_vector", source.column, matrix), sized(size))
+        return self._output(dataset, call("project_vector", source.column, matrix))
 
 
 class _PCAParams(OneColumn):

@@ -172,7 +172,8 @@ class VarianceThresholdSelectorModel(_VarianceParams, FittedModel):
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         source = read_input(dataset, self._get("featuresCol"), VECTOR)
-        return self._output(dataset, *_slice(source, self.selectedFeatures))
+        vector, metadata = _slice(source, self.selectedFeatures)
+        return self._output(dataset, vector, {"attrs": {}} | metadata)
 
 
 class VarianceThresholdSelector(_VarianceParams, Estimator[VarianceThresholdSelectorModel]):

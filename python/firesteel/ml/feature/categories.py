@@ -202,7 +202,7 @@ class OneHotEncoder(_OneHotParams, Estimator[OneHotEncoderModel]):
         sizes = {source: len(_category_names(source) or ()) for source in inputs}
         if unknown := [source for source, size in sizes.items() if not size]:
             greatest = dataset.select(*(F.max(_checked_index(s)) for s in unknown)).collect()[0]
-            if None in greatest:
+            if greatest[0] is None:
                 raise IllegalArgumentException("OneHotEncoder has no rows to learn from.")
             sizes |= {s: int(index) + 1 for s, index in zip(unknown, greatest, strict=True)}
         return self._pass_on(OneHotEncoderModel._of(list(sizes.values())))
@@ -263,7 +263,7 @@ class VectorIndexerModel(_VectorIndexerParams, FittedModel):
         members = _attributes.members(source.attribute, self.numFeatures)
         unseen = [_UNSEEN] if self._get("handleInvalid") == "keep" else []
         for index, numbering in self.categoryMaps.items():
-            names = [*map(_attributes.number_name, numbering), *unseen]
+            names = [*map(_attributes.number_name, sorted(numbering)), *unseen]
             if len(names) == 2 and not unseen:
                 attribute = {"type": "binary", "vals": names}
             else:
