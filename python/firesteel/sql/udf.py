@@ -16,7 +16,7 @@ from firesteel._missing import unsupported
 from firesteel.errors import PySparkTypeError, PySparkValueError
 from firesteel.sql.arguments import expect, wrong_type
 from firesteel.sql.column import Column, ColumnOrName, to_expr
-from firesteel.sql.expressions import apply, struct_of
+from firesteel.sql.expressions import apply
 from firesteel.sql.pandas.column_tasks import column_task
 from firesteel.sql.pandas.kinds import KINDS, PandasUDFType, RowUDFType, infer_kind
 from firesteel.sql.types import DataType, StringType, parse_type
@@ -42,10 +42,11 @@ class _NamedCall(Column):
 
     def __init__(self, call: Expr, name: str) -> None:
         super().__init__(call.alias([name]))
-        self._call = call
+        self._call, self._name = call, name
 
     def over(self, window: WindowSpec) -> Column:
-        return Column(self._call).over(window)
+        windowed = Column(self._call).over(window)
+        return windowed.alias(str(windowed._expr).replace(str(self._call), self._name, 1))
 
 
 class UserDefinedFunction:
@@ -101,8 +102,7 @@ class UserDefinedFunction:
             )
         function = self._prepare(session, keywords)
         if kind is not None and kind.aggregates:
-            rows = struct_of((f"_{at}", argument) for at, argument in enumerate(arguments))
-            call = Expr.python(function, [apply("collect_list", rows)])
+            call = Expr.python(function, [apply("collect_list", apply("struct", *arguments))])
         else:
             call = Expr.python(function, arguments)
             if not any(keywords):

@@ -43,7 +43,7 @@ def with_keywords(function: Callable[..., Any], keywords: Sequence[str | None]) 
     names = [name for name in keywords if name]
     if not names:
         return function
-    first = len(keywords) - len(names)
+    first = -len(names)
     return lambda *args: function(*args[:first], **dict(zip(names, args[first:], strict=True)))
 
 
@@ -60,7 +60,9 @@ class RowTask:
     ) -> None:
         self._function, self._keywords, self._strict = function, keywords, strict
         self._field = T.StructField("result", result)
-        self._compiled = jit.ScalarFunction(function, result.json(), compiles, names=keywords)
+        # Without keywords every column is passed, as a star among the arguments stands for many.
+        names = None if keywords and not any(keywords) else keywords
+        self._compiled = jit.ScalarFunction(function, result.json(), compiles, names=names)
 
     def __call__(self, partition: int, inputs: Callable[[int], Iterator[Table]]) -> Iterator[Table]:
         for table in inputs(0):
@@ -70,7 +72,7 @@ class RowTask:
     def _interpret(self, table: Table) -> list[Any]:
         function = with_keywords(self._function, self._keywords)
         columns = []
-        for index, read in enumerate(_readers(table.schema)[: len(self._keywords)]):
+        for index, read in enumerate(_readers(table.schema) if self._keywords else []):
             columns.append(table.column(index) if read is None else map(read, table.column(index)))
         # Comprehensions, because `map` would take a StopIteration for the end of the rows.
         try:

@@ -7,10 +7,15 @@ nothing before an action. The methods live in this package's modules, one for ea
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, NoReturn, overload
 
-from firesteel._missing import missing_attribute, unsupported
-from firesteel.errors import PySparkAssertionError, PySparkValueError
+from firesteel._missing import is_pyspark_name, missing_attribute, unsupported
+from firesteel.errors import (
+    PySparkAssertionError,
+    PySparkAttributeError,
+    PySparkTypeError,
+    PySparkValueError,
+)
 from firesteel.sql.arguments import expect, wrong_type
 from firesteel.sql.column import Column
 from firesteel.sql.dataframe.actions import Actions
@@ -25,6 +30,7 @@ from firesteel.sql.dataframe.sampling import Sampling
 from firesteel.sql.dataframe.statistics import Statistics
 from firesteel.sql.observation import Observation
 from firesteel.sql.types import StructType
+from firesteel.sql.utils import quote_name
 
 if TYPE_CHECKING:
     from firesteel.sql.readwriter import DataFrameWriter, DataFrameWriterV2
@@ -56,10 +62,32 @@ class DataFrame(
         raise wrong_type("item", "Column, int, list or str", item)
 
     def __getattr__(self, name: str) -> Column:
-        # `copy` and `pickle` look for their hooks on an object that has no plan yet.
-        if "_frame" not in vars(self) or name not in self.columns:
-            raise missing_attribute("DataFrame", name)
-        return self[name]
+        # A subclass may look for attributes before it has a plan.
+        columns = self.columns if "_frame" in vars(self) else []
+        if name in columns:
+            return Column(self._frame.column(quote_name(name)))
+        if not name.startswith("_") and not is_pyspark_name("DataFrame", name):
+            import difflib
+
+            for nearest in difflib.get_close_matches(name, [*columns, *dir(DataFrame)], 1):
+                raise PySparkAttributeError(
+                    f"DataFrame has no attribute or column `{name}`. Did you mean `{nearest}`?",
+                    "ATTRIBUTE_NOT_SUPPORTED",
+                    {"attr_name": name},
+                )
+        raise missing_attribute("DataFrame", name)
+
+    def __copy__(self) -> DataFrame:
+        return self._derive(self._frame)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> DataFrame:
+        return self._derive(self._frame)
+
+    def __reduce__(self) -> NoReturn:
+        raise PySparkTypeError(
+            "A DataFrame can't be pickled, or used in a function that runs in a worker. "
+            "Join with it, or collect its rows and broadcast them."
+        )
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *filter(str.isidentifier, self.columns)})

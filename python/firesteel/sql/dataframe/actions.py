@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
     from firesteel.rdd import RDD
 
+_SMALL_BYTES = 4096
+
 
 class Actions(DataFrameBase):
     def count(self) -> int:
@@ -55,12 +57,13 @@ class Actions(DataFrameBase):
         return self.first() if n is None else self.take(n)
 
     def tail(self, num: int) -> list[Row]:
-        """The last `num` rows. Computes only the partitions at the end."""
-        missing, end, width = row_count("num", num), self._frame.partition_count(), 1
+        """The last `num` rows. Without a shuffle, only the last partitions are computed."""
+        missing, frame = row_count("num", num), self._pickable()
+        end, width = frame.partition_count(), 1
         rows: list[Row] = []
         while missing and end:
             start = max(end - width, 0)
-            table = self._frame.pick(range(start, end)).collect()
+            table = frame.pick(range(start, end)).collect()
             taken = min(missing, len(table))
             rows[:0] = to_rows(table.slice(len(table) - taken, taken), self.schema)
             missing, end, width = missing - taken, start, width * 4
@@ -68,8 +71,14 @@ class Actions(DataFrameBase):
 
     def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Row]:
         """All rows, with one partition in memory at a time. Prefetching is only a hint."""
-        for partition in range(self._frame.partition_count()):
-            yield from to_rows(self._frame.pick([partition]).collect(), self.schema)
+        frame = self._pickable()
+        for partition in range(frame.partition_count()):
+            yield from to_rows(frame.pick([partition]).collect(), self.schema)
+
+    def _pickable(self) -> Frame:
+        """These rows, for many small actions. Each would run a shuffle anew, so that is kept."""
+        shuffles = "Exchange" in self._frame.explain("simple")
+        return self._frame.checkpoint() if shuffles else self._frame
 
     @cached_property
     def rdd(self) -> RDD:
@@ -101,7 +110,9 @@ class Actions(DataFrameBase):
 
     def toArrow(self) -> pa.Table:
         """All rows as a `pyarrow.Table` that shares the engine's buffers."""
-        return require("pyarrow", "DataFrame.toArrow").table(self._frame.collect())
+        table = require("pyarrow", "DataFrame.toArrow").table(self._frame.collect())
+        # A small result may come in many tiny batches. One that is a single batch is not copied.
+        return table.combine_chunks() if table.nbytes <= _SMALL_BYTES else table
 
     def toPandas(self) -> pd.DataFrame:
         """All rows as a pandas DataFrame, with timestamps in the session's time zone."""

@@ -29,7 +29,7 @@ class Display(DataFrameBase):
         print(self.schema.treeString(level) if level else self.schema.treeString())
 
     def explain(self, extended: bool | str | None = None, mode: str | None = None) -> None:
-        """Prints the plan. The modes are simple, extended, formatted, cost and codegen."""
+        """Prints the plan. The modes are simple, extended, formatted and cost."""
         if extended is not None and mode is not None:
             raise PySparkValueError("Give `extended` or `mode`, not both.", "CANNOT_SET_TOGETHER")
         if extended is not None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from firesteel._core import Expr, Table
 from firesteel.errors import AnalysisException
-from firesteel.sql.arguments import expect, spread
+from firesteel.sql.arguments import expect, names_of, spread
 from firesteel.sql.column import Column, ColumnOrName, to_expr
 from firesteel.sql.dataframe.base import ColumnSet, DataFrameBase
 from firesteel.sql.dataframe.by_name import store_as
@@ -42,6 +42,11 @@ class Projection(DataFrameBase):
     def withColumns(self, colsMap: dict[str, Column]) -> DataFrame:
         """Replaces or adds several columns in one step."""
         expect("colsMap", colsMap, dict)
+        names_of("colsMap", list(colsMap))
+        if len(set(self._fold(list(colsMap)))) < len(colsMap):
+            raise AnalysisException(
+                f"Some of the names {list(colsMap)} differ only in case.", "COLUMN_ALREADY_EXISTS"
+            )
         items = [to_expr(column).alias([name]) for name, column in colsMap.items()]
         return self._derive(self._frame.with_columns(items))
 

@@ -10,9 +10,9 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import groupby
-from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from itertools import chain, groupby
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from firesteel._core import Expr, Frame, Table
 from firesteel.errors import IllegalArgumentException, PySparkValueError
@@ -97,18 +97,13 @@ def _comparable(value: Any) -> Any:
     return "NaN" if value != value else value
 
 
-def _runs(tables: Iterable[Table], keys: int) -> Iterator[tuple[tuple[Any, ...], int, Table]]:
-    """Slices in which key and side stay the same, as (key, side, rows)."""
-    for table in tables:
-        columns = []
-        for at, field in enumerate(schema_of(table.schema).fields[: keys + 1]):
-            may_be_nan = T.contains_type(field.dataType, (T.FloatType, T.DoubleType))
-            columns.append(map(_comparable, table.column(at)) if may_be_nan else table.column(at))
-        start = 0
-        for label, members in groupby(zip(*columns, strict=True)):
-            length = len(list(members))
-            yield label[:-1], label[-1], table.slice(start, length)
-            start += length
+class _Run(NamedTuple):
+    """Neighbouring rows of one key and one side."""
+
+    key: tuple[Any, ...]
+    side: int
+    key_row: Table
+    rows: Table
 
 
 class _GroupTask(BatchTask):
@@ -133,7 +128,7 @@ class _GroupTask(BatchTask):
     def __call__(self, partition: int, inputs: Callable[[int], Iterator[Table]]) -> Iterator[Table]:
         waiting: list[Table] = []
         rows = 0
-        for _, runs in groupby(_runs(inputs(0), self._keys), itemgetter(0)):
+        for _, runs in groupby(self._runs(inputs(0)), attrgetter("key")):
             for table in self._tables(self._apply(runs), allow_surplus=False):
                 waiting.append(table)
                 rows += len(table)
@@ -143,31 +138,37 @@ class _GroupTask(BatchTask):
         if waiting:
             yield Table.concat(waiting)
 
-    def _apply(self, runs: Iterator[tuple[Any, int, Table]]) -> Any:
-        _, first_side, first = next(runs)
-        key = [self._key(first)] if self._takes_key else []
+    def _runs(self, tables: Iterable[Table]) -> Iterator[_Run]:
+        for table in tables:
+            fields = schema_of(table.schema).fields
+            keys = select(table, range(self._keys + 1), T.StructType(fields[: self._keys + 1]))
+            sides = [select(table, *layout) for layout in self._layouts]
+            columns = [
+                map(_comparable, table.column(at))
+                if T.contains_type(fields[at].dataType, (T.FloatType, T.DoubleType))
+                else table.column(at)
+                for at in range(self._keys + 1)
+            ]
+            start = 0
+            for label, members in groupby(zip(*columns, strict=True)):
+                side, length = label[-1], len(list(members))
+                yield _Run(label[:-1], side, keys.slice(start, 1), sides[side].slice(start, length))
+                start += length
 
-        def parts() -> Iterator[tuple[int, Table]]:
-            yield first_side, select(first, *self._layouts[first_side])
-            for _, side, rows in runs:
-                yield side, select(rows, *self._layouts[side])
-
+    def _apply(self, runs: Iterator[_Run]) -> Any:
+        first = next(runs)
+        key = [self._batches.key(first.key_row)[: self._keys]] if self._takes_key else []
+        runs = chain([first], runs)
         if self._iterates:
-            return self._function(*key, self._pieces(rows for _, rows in parts()))
+            return self._function(*key, self._pieces(run.rows for run in runs))
         held: list[list[Table]] = [[] for _ in self._layouts]
-        for side, rows in parts():
-            held[side].append(rows)
+        for run in runs:
+            held[run.side].append(run.rows)
         groups = [
             self._batches.whole(Table.concat(tables) if tables else _empty(schema))
             for tables, (_, schema) in zip(held, self._layouts, strict=True)
         ]
         return [self._function(*key, *groups)]
-
-    def _key(self, rows: Table) -> tuple[Any, ...]:
-        if not self._keys:
-            return ()
-        schema = T.StructType(schema_of(rows.schema).fields[: self._keys])
-        return self._batches.key(select(rows.slice(0, 1), range(self._keys), schema))
 
 
 def _empty(schema: T.StructType) -> Table:
