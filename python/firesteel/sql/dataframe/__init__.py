@@ -33,6 +33,7 @@ from firesteel.sql.types import StructType
 from firesteel.sql.utils import quote_name
 
 if TYPE_CHECKING:
+    from firesteel.sql.plot import PySparkPlotAccessor
     from firesteel.sql.readwriter import DataFrameWriter, DataFrameWriterV2
 
 __all__ = ["DataFrame", "DataFrameNaFunctions", "DataFrameStatFunctions"]
@@ -104,6 +105,13 @@ class DataFrame(
     def stat(self) -> DataFrameStatFunctions:
         """Statistical methods."""
         return DataFrameStatFunctions(self)
+
+    @property
+    def plot(self) -> PySparkPlotAccessor:
+        """Histograms, lines, bars and scatters, reduced in the engine and drawn by Plotly."""
+        from firesteel.sql.plot import PySparkPlotAccessor
+
+        return PySparkPlotAccessor(self)
 
     @property
     def write(self) -> DataFrameWriter:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from firesteel._progress import in_notebook
 from firesteel.errors import PySparkValueError
 from firesteel.sql.arguments import expect, wrong_type
 from firesteel.sql.dataframe.base import DataFrameBase
 from firesteel.sql.dataframe.text import as_grid, as_records, preview
+
+_EAGER = "spark.sql.repl.eagerEval.enabled"
+_PATIENCE_SECONDS = 0.5
 
 
 class Display(DataFrameBase):
@@ -40,9 +44,24 @@ class Display(DataFrameBase):
         print(self._frame.explain(mode.lower()))
 
     def __repr__(self) -> str:
-        if self._setting("spark.sql.repl.eagerEval.enabled", "false").lower() == "true":
+        # A notebook asks for both this and the HTML, which already has the rows.
+        if self._setting(_EAGER, "").lower() == "true" and not in_notebook():
             return self._show_string(*self._preview_size())
         return f"DataFrame[{', '.join(f'{name}: {kind}' for name, kind in self.dtypes)}]"
+
+    def _repr_html_(self) -> str:
+        """The columns, and the first rows if they come quickly and run none of the user's code."""
+        from firesteel.sql.dataframe.html import as_html, preview_within
+
+        eager, shown = self._setting(_EAGER, "").lower(), None
+        if eager == "true":
+            shown = preview(self._frame, *self._preview_size())
+        elif eager != "false" and not self._frame.runs_python():
+            core = self.sparkSession._core
+            shown = preview_within(_PATIENCE_SECONDS, core, self._frame, *self._preview_size())
+        if shown is None:
+            return as_html(self.schema.fields, [], "Not computed yet. Call show() to see the rows.")
+        return as_html(self.schema.fields, shown.rows, shown.footer if shown.rows else "No rows.")
 
     def _preview_size(self) -> tuple[int, int]:
         return (
