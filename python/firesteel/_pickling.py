@@ -1,12 +1,17 @@
 """Pickles what crosses between the driver and its workers."""
 
+import contextlib
 import functools
 import io
+import marshal
 import pickle
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from types import CodeType
 from typing import IO, Any
+
+_REPEATABLE_MARSHAL = 2  # in later versions the bytes depend on reference counts
 
 # The generators behind `random.random` and `numpy.random.rand`. A copy of one would give every
 # partition the same draws, so they travel by name and become the worker's own.
@@ -26,6 +31,9 @@ def _pickler() -> Any:
 
     class Pickler(cloudpickle.Pickler):
         def reducer_override(self, value: Any) -> Any:
+            if type(value) is CodeType:  # cloudpickle drops the file name that tracebacks need
+                with contextlib.suppress(ValueError):
+                    return marshal.loads, (marshal.dumps(value, _REPEATABLE_MARSHAL),)
             home = _SHARED_GENERATORS.get(type(value).__name__)
             if home and value is getattr(sys.modules.get(home[0]), home[1], None):
                 return _attribute, home

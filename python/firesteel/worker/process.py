@@ -21,7 +21,7 @@ from firesteel.worker.link import Forwarder, Link
 
 _PAYLOADS_KEPT = 32  # the core counts on this number
 _TASKS_REMEMBERED = 4096
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_OUR_CODE = (os.path.dirname(os.path.dirname(__file__)) + os.sep, "<firesteel>")
 
 
 class _Function:
@@ -119,7 +119,7 @@ def _describe(error: BaseException) -> str:
     import traceback
 
     trace = error.__traceback__
-    while trace is not None and trace.tb_frame.f_code.co_filename.startswith(_PACKAGE):
+    while trace is not None and trace.tb_frame.f_code.co_filename.startswith(_OUR_CODE):
         trace = trace.tb_next
     lines = traceback.format_exception(type(error), error, trace or error.__traceback__)
     return "".join(lines).rstrip()
