@@ -22,7 +22,10 @@ def present(owner: str) -> set[str]:
             found = importlib.import_module(path)
     except (ImportError, AttributeError):
         return set()
-    names = {name for name in pyspark_names()[owner] if hasattr(found, name)}
+    # What a constructor assigns is an attribute of instances only.
+    constructor = getattr(found.__init__, "__code__", None)
+    assigned = () if constructor is None else constructor.co_names
+    names = {name for name in pyspark_names()[owner] if hasattr(found, name) or name in assigned}
     # These can be imported, but only raise.
     return names - set(ABSENT) if owner == "pyspark.sql.functions" else names
 

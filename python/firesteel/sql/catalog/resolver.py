@@ -12,7 +12,6 @@ from firesteel.sql import types as T
 from firesteel.sql.catalog.metastore import Metastore, Relation, TableDefinition, ViewDefinition
 from firesteel.sql.catalog.names import CATALOG, FORMATS, show_name
 from firesteel.sql.conf import RuntimeConfig
-from firesteel.sql.conversion import to_table
 from firesteel.sql.utils import local_path, quote_name
 
 MAX_VIEW_DEPTH = 100
@@ -90,6 +89,9 @@ class Resolver:
         self.views: dict[str, Relation] = {}
         self.global_database: str = conf.get("spark.sql.globalTempDatabase").lower()
         self.use("default")
+        # The collector cannot see a cycle that passes through the core.
+        weak = weakref.proxy(self)
+        core.find_tables_with(lambda parts: weak.frame(parts))
 
     def use(self, database: str) -> None:
         self.current_database = self.metastore.database(database).name
@@ -255,14 +257,11 @@ class Resolver:
     def _read(self, table: TableDefinition) -> Frame:
         schema = stored_type(table.schema)
         assert isinstance(schema, T.StructType)
-        paths, options = [table.location], table.options
+        # The core then lists the files at each action, and a missing folder gives no rows.
+        paths, options = [table.location], table.options | {"firesteel.table": "true"}
         if table.partitions is not None:
             paths = [os.path.join(table.location, folder) for folder in table.partitions]
             options = options | {"basePath": table.location}
-        # A managed table's folder is a plain path; an external table's may be a glob.
-        paths = [path for path in paths if os.path.exists(path) or _is_glob(path)]
-        if not paths or not _core.list_files(paths):
-            return self.core.local([to_table([], schema)], sized=True)
         rows = self.core.read(table.format, paths, schema.json(), options)
         if rows.names == schema.names:
             return rows
@@ -317,7 +316,3 @@ class Resolver:
         else:
             for plan in relation.plans.values():
                 plan.uncache()
-
-
-def _is_glob(path: str) -> bool:
-    return any(mark in path for mark in "*?[{")

@@ -50,6 +50,8 @@ def set_(sql: Statement) -> Frame | None:
         return None
     if sql.word() in ("VAR", "VARIABLE", "ROLE", "PATH"):
         raise sql.refuse("SET")
+    if sql.word() == "-":
+        raise unsupported("the SQL statement SET -v", "SET alone lists what was set.")
     key = sql.key()
     sql.end()
     value = conf._value(key)

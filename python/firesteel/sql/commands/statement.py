@@ -175,11 +175,21 @@ class Statement:
             raise self.error(expected)
         return self._query.text[self._tokens[first][2] : self._tokens[self._at - 1][3]]
 
+    def _type(self) -> T.DataType:
+        # Queries see both as strings; only a table keeps the length.
+        bounded = T.VarcharType if self.word() == "VARCHAR" else T.CharType
+        if self.take("VARCHAR (", "CHAR (", "CHARACTER ("):
+            length = self.integer()
+            self.expect(")")
+            return bounded(length)
+        return T.parse_type(self._span("a type", ("NOT", "COMMENT", *_CONSTRAINTS), "(<", ")>"))
+
     def field(self) -> T.StructField:
         """A column's definition. As in Spark, a table of files does not enforce NOT NULL."""
+        if self.word(1) == "KEY" or (self.word() in _CONSTRAINTS and self.word(1) == "("):
+            raise unsupported(f"the table constraint {self.word()}")
         name = self.identifier()
-        kind = T.parse_type(self._span("a type", ("NOT", "COMMENT", *_CONSTRAINTS), "(<", ")>"))
-        field = T.StructField(name, kind)
+        field = T.StructField(name, self._type())
         while self.kind() == "word":
             if self.word() in _CONSTRAINTS:
                 raise unsupported(f"{self.word()} in a column's definition")

@@ -105,6 +105,11 @@ def from_pandas(pdf: Any, schema: T.StructType | None, zone: str) -> _core.Table
                 f"The pandas column `{name}` ({series.dtype}) can't be converted to {target}: "
                 f"{error}"
             ) from error
+        if array.null_count and not field.nullable:
+            raise PySparkValueError(
+                f"`{field.name}` is declared not nullable, but holds None or NaN.",
+                "FIELD_NOT_NULLABLE_WITH_NAME",
+            )
         arrays.append(array)
         fields.append(field)
     table = pa.table(arrays, names=[field.name for field in fields])

@@ -3,7 +3,9 @@
 import array
 import datetime
 import decimal
+import enum
 import functools
+import sys
 from collections.abc import Sequence
 from itertools import chain
 from operator import itemgetter
@@ -151,7 +153,10 @@ class Inference(NamedTuple):
             return ArrayType(_array_element(first), False)
         if isinstance(first, dict):
             return self._dicts(values, path)
-        if isinstance(first, tuple) or _attributes(first) is not None:
+        if first is getattr(sys.modules.get("pandas"), "NA", None):
+            return NullType()
+        is_record = _attributes(first) is not None and not isinstance(first, (enum.Enum, type))
+        if isinstance(first, tuple) or is_record:
             return self.schema(values, path=path)
         raise PySparkTypeError(
             f"`{path}` holds a {type(first).__name__}, which no column type can hold.",
