@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeVar
 
 from firesteel import _core, _master, accumulators, version
 from firesteel._missing import missing_attribute, unsupported
+from firesteel._progress import ProgressBar
 from firesteel._properties import GROUP, TAGS, LocalProperties, tags_of
 from firesteel.accumulators import Accumulator, AccumulatorParam
 from firesteel.conf import SparkConf, system_properties
@@ -76,7 +77,6 @@ class SparkContext:
         self._conf.setExecutorEnv(pairs=(environment or {}).items())
         self.serializer = serializer
         self._batch_size = batchSize
-        self._progress: Callable[[Any], None] | None = None
         self._cleanup = contextlib.ExitStack()
         self._stopped = False
         with SparkContext._lock:
@@ -121,6 +121,7 @@ class SparkContext:
             self._threads, attempts, launch.command(), environment, self._listen
         )
         self._cleanup.callback(self._core.stop)
+        self._progress: Callable[[Any], None] | None = ProgressBar(self._core.get)
         self._properties = LocalProperties(self._core)
         for key, value in settings.items():
             self._core.set(key, value)
