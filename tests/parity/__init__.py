@@ -1,0 +1,1 @@
+"""Small PySpark programs, and what Apache Spark printed for each."""
