@@ -28,7 +28,7 @@ fn folded(expr: Expr) -> Expr {
     let constant = expr.args.iter().all(|arg| arg.value().is_some());
     match constant.then(|| Evaluator::constant(&expr)) {
         Some(Ok(array)) => Expr::new(
-            Kind::Literal(Value::at(&array, 0), array.clone()),
+            Kind::Literal { value: Value::at(&array, 0), array: array.clone(), written: false },
             Vec::new(),
             expr.data_type.clone(),
             expr.nullable || array.is_null(0),
@@ -105,7 +105,8 @@ impl Resolver<'_> {
         let modifiers = Modifiers { distinct: matches!(call.form, Form::Call { distinct: true, .. }), ..modifiers };
         self.with_modifiers(modifiers, |resolver| match name.as_str() {
             "percentile_cont" | "percentile_disc" => resolver.apply(&name, args),
-            "listagg" | "string_agg" => {
+            "mode" if call.args.is_empty() && descending => resolver.expand("mode($0)", args),
+"listagg" | "string_agg" => {
                 args.push(Expr::literal("", DataType::String));
                 resolver.expand("if(count($0) = 0, null, array_join(_sort_by_first(collect_list(struct($1 as rank, $0 as v)), not $2).v, $3))", args)
             }
@@ -121,6 +122,14 @@ impl Resolver<'_> {
         let counts_rows = name == "count"
             && !modifiers.distinct
             && matches!(terms, [only] if matches!(&only.form, Form::Star(table, _) if table.is_empty()));
+        if name == "count" && matches!(terms, [only] if matches!(&only.form, Form::Star(table, _) if !table.is_empty()))
+        {
+            fail!(
+                Analysis,
+                "INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT",
+                "count takes * or columns, not one table's *."
+            );
+        }
         let args = if counts_rows { vec![Expr::literal(1, DataType::Int)] } else { self.resolve_all(terms)? };
         self.with_modifiers(modifiers, |resolver| resolver.apply(name, args))
     }
@@ -157,7 +166,10 @@ impl Resolver<'_> {
                     let total: usize = given.iter().zip(&targets).map(cost).sum();
                     best = best.filter(|(least, _, _)| *least <= total).or(Some((total, entry, signature)));
                 }
-                Some(Err(condition)) => failure = failure.or(Some(condition)),
+                Some(Err(condition)) => {
+                    failure =
+                        failure.filter(|earlier: &&str| !earlier.ends_with("UNEXPECTED_INPUT_TYPE")).or(Some(condition))
+                }
                 None => {}
             }
         }
@@ -248,13 +260,22 @@ impl Resolver<'_> {
                 "DISTINCT_WINDOW_FUNCTION_UNSUPPORTED",
                 "An aggregate over a window can't be DISTINCT. Use collect_set."
             );
-        } else if window.is_some() && filter.is_some() {
-            unsupported!("FILTER on an aggregate over a window");
         } else if window.is_none() && args.iter().any(|arg| arg.has(Has::AGGREGATE | Has::WINDOW)) {
             fail!(
                 Analysis,
                 "NESTED_AGGREGATE_FUNCTION",
                 "An aggregate can't hold another aggregate or a window. Compute the inner one in a step of its own."
+            );
+        }
+        let mut filter = filter.clone();
+        // Every fold passes over a row whose first argument is null.
+        if let Some(condition) = filter.take_if(|_| window.is_some()) {
+            let data_type = args[0].data_type.clone();
+            args[0] = Expr::new(
+                Kind::Case,
+                vec![condition, args[0].clone(), Expr::literal(Value::Null, data_type.clone())],
+                data_type,
+                true,
             );
         }
         args.extend(filter.clone());

@@ -6,7 +6,7 @@ use super::Analyzer;
 use super::columns::find;
 use super::resolver::Resolver;
 use crate::base::{Result, nearest};
-use crate::plan::{Attr, Column, Expr, Has, JoinKind, JoinOn, Plan, Query};
+use crate::plan::{Attr, Column, Expr, Has, JoinKind, JoinOn, Kind, Plan, Query};
 
 impl Analyzer<'_> {
     pub(super) fn join(&self, left: &Plan, right: &Query, kind: JoinKind, on: &JoinOn, lateral: bool) -> Result<Plan> {
@@ -65,10 +65,21 @@ impl Analyzer<'_> {
             );
         }
         let joined = if conditions.iter().any(|condition| condition.has(Has::SUBQUERY)) {
-            if kind != JoinKind::Inner || lateral {
-                unsupported!("a subquery in the condition of a join that is not a plain inner one");
+            let mut correlated = lateral;
+            for condition in &conditions {
+                condition.visit(Has::SUBQUERY, &mut |part| {
+                    correlated |= matches!(&part.kind, Kind::Exists(_))
+                        || matches!(&part.kind, Kind::Subquery(plan) if plan.correlated);
+                });
             }
-            resolver.filtered(both.clone(), &Expr::all(conditions))?.keeping(&both.output)
+            if !correlated {
+                let widened = resolver.extract_subqueries(left.clone(), &mut conditions)?;
+                widened.join(&right, kind, conditions, None).keeping(&left.join(&right, kind, Vec::new(), None).output)
+            } else if kind == JoinKind::Inner && !lateral {
+                resolver.filtered(both.clone(), &Expr::all(conditions))?.keeping(&both.output)
+            } else {
+                unsupported!("IN, EXISTS or a correlated subquery in the condition of an outer or lateral join")
+            }
         } else if lateral && right.correlated {
             if !matches!(kind, JoinKind::Inner | JoinKind::Left) {
                 fail!(Analysis, "INVALID_LATERAL_JOIN_TYPE", "A lateral join is inner, cross or left.");

@@ -1,5 +1,6 @@
 //! The name that Spark gives a column that has no alias.
 
+use super::columns::is_qualified_by;
 use super::resolver::Resolver;
 use super::signature::Signature;
 use crate::base::{DataType, Settings, Value, deep};
@@ -64,7 +65,7 @@ impl Naming<'_> {
 
     fn type_of(&self, term: &Term) -> Option<DataType> {
         // Only small terms are asked about, so that naming a long chain stays linear.
-        let resolver = self.resolver.filter(|_| term.depth < 8)?;
+        let resolver = self.resolver.filter(|_| term.depth < 24)?;
         Resolver::new(resolver.analyzer, &resolver.input).resolve(term).ok().map(|expr| expr.data_type.clone())
     }
 
@@ -79,9 +80,13 @@ impl Naming<'_> {
                 .flatten()
                 .map_or(0, |(_, used)| used - 1)..]
                 .join("."),
-            Form::Star(parts, _) if parts.is_empty() && !self.input.is_empty() => {
-                self.input.iter().filter(|attr| !attr.hidden).map(|attr| &*attr.name).collect::<Vec<_>>().join(", ")
-            }
+            Form::Star(parts, _) if self.input.iter().any(|attr| is_qualified_by(attr, parts, self.settings)) => self
+                .input
+                .iter()
+                .filter(|attr| !attr.hidden && is_qualified_by(attr, parts, self.settings))
+                .map(|attr| &*attr.name)
+                .collect::<Vec<_>>()
+                .join(", "),
             Form::Star(parts, _) => [parts, &["*".into()][..]].concat().join("."),
             Form::Bound(..) | Form::Resolved(_) | Form::Argument(_) => own_name(term).unwrap_or_default(),
             Form::Variable(_) => VARIABLE.into(),
@@ -97,7 +102,15 @@ impl Naming<'_> {
                     if descending { " DESC" } else { "" }
                 )
             }
-            Form::IgnoringNulls => self.show(&term.args[0]),
+            Form::IgnoringNulls => match term.args[0].called().as_deref() {
+                Some(name @ ("first_value" | "last_value")) => {
+                    self.call(name.trim_end_matches("_value"), false, &term.args[0].args)
+                }
+                Some("nth_value") => self.show(&term.args[0]) + " ignore nulls",
+                _ => self.show(&term.args[0]),
+            },
+            Form::Cast { to, .. } if to.is_nested() => self.show(&term.args[0]),
+            Form::Unnamed => self.show(&term.args[0]),
             Form::Outer => format!("outer({})", self.show(&term.args[0])),
             Form::Python(function) => format!("{}({})", function.name, self.list(&term.args)),
             Form::Lambda(names) => {
@@ -177,12 +190,30 @@ impl Naming<'_> {
                     .map_or(0, |(local, _)| local);
                 return format!("{} '{}'", to.sql(), text::timestamp(local));
             }
-            ("+" | "-", [left, right])
-                if self.type_of(left) == Some(DataType::Date)
-                    && self.type_of(right).is_some_and(|kind| kind.is_integral()) =>
-            {
-                template = if name == "+" { "date_add({})" } else { "date_sub({})" };
+            ("+" | "-", [left, right]) => template = self.sum_template(name == "+", left, right).unwrap_or(template),
+            ("<" | "<=" | ">" | ">=", [_, _]) => {
+                // Spark compares an integer with a decimal constant by rounding the constant.
+                for at in 0..2 {
+                    if let Form::Literal(Value::Decimal(number), data_type) = &terms[at].form
+                        && self.type_of(&terms[1 - at]).is_some_and(|other| other.is_integral())
+                    {
+                        let (unit, up) = (
+                            crate::functions::decimal::power(data_type.scale()),
+                            matches!(name.as_str(), ">=" | "<") == (at == 1),
+                        );
+                        args[at] = (number.div_euclid(unit) + i128::from(up && number % unit != 0)).to_string();
+                    }
+                }
             }
+            ("nth_value", [_, _, flag]) if matches!(flag.form, Form::Literal(Value::Bool(true), _)) => {
+                template = "nth_value({0}, {1}) ignore nulls"
+            }
+            ("from_json", [_, _, ..])
+                if matches!(self.type_of(&Term::call(&name, terms.to_vec())), Some(DataType::Map(..))) =>
+            {
+                template = "entries"
+            }
+            ("try_make_timestamp", _) => args.truncate(6),
             ("lag" | "lead", _) => {
                 args = args
                     .iter()
@@ -208,6 +239,13 @@ impl Naming<'_> {
         for (at, piece) in template.split(['{', '}']).enumerate() {
             match piece {
                 _ if at % 2 == 0 => out += piece,
+                "name"
+                    if entries.is_empty()
+                        && !super::SPECIAL_NAMES.split(' ').any(|known| known == name)
+                        && name != "div" =>
+                {
+                    out += written
+                }
                 "name" => out += &name,
                 "NAME" => out += &name.to_uppercase(),
                 "" => out += &[if distinct { "DISTINCT " } else { "" }, &args.join(", ")].concat(),
@@ -215,6 +253,25 @@ impl Naming<'_> {
             }
         }
         out
+    }
+
+    /// Spark turns sums of dates and times into calls, and names them so.
+    fn sum_template(&self, adds: bool, left: &Term, right: &Term) -> Option<&'static str> {
+        Some(match (self.type_of(left)?, self.type_of(right)?) {
+            (DataType::Date, days) if days.is_integral() => {
+                if adds {
+                    "date_add({})"
+                } else {
+                    "date_sub({})"
+                }
+            }
+            (days, DataType::Date) if days.is_integral() => "date_add({1}, {0})",
+            (DataType::Date, DataType::DayTime(0, 0)) if adds => "date_add({0}, extractansiintervaldays({1}))",
+            (DataType::Date, DataType::DayTime(0, 0)) => "date_add({0}, (- extractansiintervaldays({1})))",
+            (time, length) if !time.is_interval() && length.is_interval() => "{0} {name} {1}",
+            (length, time) if length.is_interval() && time.is_datetime() => "{1} + {0}",
+            _ => return None,
+        })
     }
 
     fn window(&mut self, terms: &[Term], partition_keys: usize, frame: Option<&Frame>) -> String {
@@ -229,13 +286,20 @@ impl Naming<'_> {
                 }
             })
             .collect();
+        let is_cast = frame.is_some_and(|frame| !frame.rows)
+            && order
+                .first()
+                .and_then(|key| self.type_of(&key.args[0]))
+                .is_some_and(|key| key.is_numeric() && key != DataType::Int);
         let mut edge = |edge: &Edge, unbounded: &str| match edge {
+            Edge::Preceding(offset) if is_cast => format!("(- {}) FOLLOWING", self.show(offset)),
             Edge::Unbounded => format!("UNBOUNDED {unbounded}"),
             Edge::Current => "CURRENT ROW".into(),
             Edge::Preceding(offset) => format!("{} PRECEDING", self.show(offset)),
             Edge::Following(offset) => format!("{} FOLLOWING", self.show(offset)),
         };
-        let frame = match (function.called().unwrap_or_default().as_str(), frame) {
+        let call = if let Form::IgnoringNulls = function.form { &function.args[0] } else { function };
+        let frame = match (call.called().unwrap_or_default().as_str(), frame) {
             (_, Some(Frame { rows, edges })) => format!(
                 "{} BETWEEN {} AND {}",
                 if *rows { "ROWS" } else { "RANGE" },
@@ -246,7 +310,7 @@ impl Naming<'_> {
                 let offset = format!(
                     "{}{}",
                     if name == "lag" { "-" } else { "" },
-                    function.args.get(1).map_or("1".into(), |offset| self.show(offset))
+                    call.args.get(1).map_or("1".into(), |offset| self.show(offset))
                 );
                 format!(
                     "ROWS BETWEEN {0} FOLLOWING AND {0} FOLLOWING",

@@ -18,8 +18,8 @@ const ARITHMETIC: [(&str, &str); 7] = [
 pub const COMPARISONS: [(&str, &str); 6] =
     [("=", "_equal"), ("<=>", "_same"), ("<", "_less"), ("<=", "_at_most"), (">", "_greater"), (">=", "_at_least")];
 
-fn mismatch(operator: &str, args: &[Expr]) -> Error {
-    let same = args[0].data_type == args[1].data_type;
+fn mismatch(operator: &str, args: &[Expr], ansi: bool) -> Error {
+    let same = wider(&args[0].data_type, &args[1].data_type, ansi, ansi).is_some();
     let condition =
         if same { "DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE" } else { "DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES" };
     error!(Analysis, condition, "{operator} does not take ({}). Cast its operands.", type_list(args))
@@ -27,8 +27,8 @@ fn mismatch(operator: &str, args: &[Expr]) -> Error {
 
 /// Beside a decimal, an integer constant counts with just its own digits.
 fn operand_type(expr: &Expr, other: &Expr) -> DataType {
-    match expr.value() {
-        Some(Value::Int(number))
+    match &expr.kind {
+        Kind::Literal { value: Value::Int(number), written: true, .. }
             if other.data_type.is_decimal() && expr.data_type.is_integral() && expr.data_type != DataType::Byte =>
         {
             DataType::Decimal(number.unsigned_abs().checked_ilog10().unwrap_or(0) as u8 + 1, 0)
@@ -47,12 +47,21 @@ impl Resolver<'_> {
             (_, [_, _]) if let Some(kernel) = kernel(&COMPARISONS) => self.comparison(name, kernel, args)?,
             ("and" | "or", [_, ..]) => {
                 let parts = args.iter().map(|arg| match arg.data_type {
-                    DataType::String => self.cast(arg.clone(), &DataType::Boolean),
-                    _ => self.as_condition(arg.clone(), "DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES"),
+                    DataType::Boolean | DataType::Null => self.cast(arg.clone(), &DataType::Boolean),
+                    DataType::String
+                        if self.ansi() && args.iter().any(|other| other.data_type == DataType::Boolean) =>
+                    {
+                        self.cast(arg.clone(), &DataType::Boolean)
+                    }
+                    _ => Err(mismatch(name, &[args[0].clone(), args[args.len() - 1].clone()], self.ansi())),
                 });
                 Expr::connected(if name == "and" { Kind::And } else { Kind::Or }, parts.collect::<Result<_>>()?)
             }
             ("in", [_]) => Expr::boolean(false),
+            ("in", [sought, choices @ ..]) if matches!(sought.data_type, DataType::Struct(_)) => {
+                let tests = choices.iter().map(|choice| self.apply("=", vec![sought.clone(), choice.clone()]));
+                Expr::connected(Kind::Or, tests.collect::<Result<_>>()?)
+            }
             ("in", [_, ..]) => {
                 let (args, _) = self.unify(args.to_vec(), "IN", "DATATYPE_MISMATCH.DATA_DIFF_TYPES")?;
                 self.apply("_in", args)?
@@ -63,6 +72,12 @@ impl Resolver<'_> {
                 Expr::new(Kind::Coalesce, args, common, nullable)
             }
             ("when", [_, _, ..]) => self.case(args)?,
+            ("&" | "|" | "^", [left, right])
+                if !wider(&left.data_type, &right.data_type, self.ansi(), self.ansi())
+                    .is_some_and(|common| common.is_integral() || common == DataType::Null) =>
+            {
+                return Err(mismatch(name, args, self.ansi()));
+            }
             ("[]", [whole, key]) => self.part(whole.clone(), key.clone())?,
             ("pmod" | "div" | "coalesce" | "when", _) => return Err(wrong_count(name, args.len())),
             _ => return Ok(None),
@@ -96,9 +111,10 @@ impl Resolver<'_> {
     }
 
     fn comparison(&mut self, operator: &str, kernel: &str, args: &[Expr]) -> Result<Expr> {
+        let ansi = self.ansi();
         let (left, right) = (operand_type(&args[0], &args[1]), operand_type(&args[1], &args[0]));
         let common = compared_as(&left, &right, self.ansi(), matches!(operator, "=" | "<=>"))
-            .ok_or_else(|| mismatch(operator, args))?;
+            .ok_or_else(|| mismatch(operator, args, ansi))?;
         if common.any(&|part| matches!(part, DataType::Map(..))) {
             fail!(
                 Analysis,
@@ -112,6 +128,7 @@ impl Resolver<'_> {
 
     fn arithmetic(&mut self, operator: &str, kernel: &str, args: &[Expr]) -> Result<Expr> {
         use DataType::*;
+        let ansi = self.ansi();
         if args.iter().any(|arg| arg.data_type.is_datetime() || arg.data_type.is_interval()) {
             return self.time_arithmetic(operator, kernel, args);
         }
@@ -124,12 +141,12 @@ impl Resolver<'_> {
         let (left, right) = (promoted(&args[0], &args[1]), promoted(&args[1], &args[0]));
         let common = wider(&left, &right, self.ansi(), false)
             .filter(DataType::is_numeric)
-            .ok_or_else(|| mismatch(operator, args))?;
+            .ok_or_else(|| mismatch(operator, args, ansi))?;
         let target = |own: DataType| match operator {
             _ if common.is_decimal() => Ok(Decimal(own.digits().0, own.digits().1)),
             "/" => Ok(Double),
             "div" if common.is_integral() => Ok(Long),
-            "div" => Err(mismatch(operator, args)),
+            "div" => Err(mismatch(operator, args, ansi)),
             _ => Ok(common.clone()),
         };
         let targets = [target(left)?, target(right)?];
@@ -140,6 +157,7 @@ impl Resolver<'_> {
     }
 
     fn time_arithmetic(&mut self, operator: &str, kernel: &str, args: &[Expr]) -> Result<Expr> {
+        let ansi = self.ansi();
         let (left, right) = (&args[0].data_type, &args[1].data_type);
         let common = wider(left, right, true, true);
         let swapped = || vec![args[1].clone(), args[0].clone()];
@@ -157,6 +175,12 @@ impl Resolver<'_> {
             ("-", Some(common)) if common.is_datetime() && *right != DataType::Null => {
                 self.cast_all(args.to_vec(), &common).and_then(|args| self.apply("_span", args))
             }
+            ("+" | "-", _) if *left == DataType::String && right.is_interval() => {
+                let sum = self
+                    .cast(args[0].clone(), &DataType::Timestamp)
+                    .and_then(|time| self.apply(operator, vec![time, args[1].clone()]));
+                sum.and_then(|sum| self.cast(sum, &DataType::String))
+            }
             ("-", _) => self.expand("_plus($0, -$1)", args.to_vec()),
             ("+", _) => self.apply(
                 "_plus",
@@ -168,10 +192,18 @@ impl Resolver<'_> {
             ),
             ("*", _) => self.apply("_stretch", if right.is_interval() { swapped() } else { args.to_vec() }),
             ("/", _) => self.apply("_shrink", args.to_vec()),
-            _ => Err(mismatch(operator, args)),
+            _ => Err(mismatch(operator, args, ansi)),
         }
-        .map_err(|error| {
-            if error.condition.starts_with("DATATYPE_MISMATCH") { mismatch(operator, args) } else { error }
+        .map_err(|error| match error.condition.starts_with("DATATYPE_MISMATCH") {
+            true if matches!(operator, "+" | "-") && (*left == DataType::Date || *right == DataType::Date) => {
+                Error::new(
+                    error.class,
+                    "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+                    mismatch(operator, args, ansi).message.clone(),
+                )
+            }
+            true => mismatch(operator, args, ansi),
+            false => error,
         })
     }
 }

@@ -8,7 +8,7 @@ use super::resolver::{Modifiers, Resolver};
 use super::steps::distinct;
 use crate::base::{DataType, Field, Result};
 use crate::functions::text::{self, Style};
-use crate::plan::{Attr, Column, Expr, Form, Grouping, JoinKind, Op, Plan, SetOp, Term};
+use crate::plan::{Attr, Column, Expr, Form, Grouping, JoinKind, Op, Plan, Query, Round, SetOp, Step, Term};
 
 /// The same struct with the other's field names, since a union goes by position.
 fn renamed_like(own: &DataType, other: &DataType) -> DataType {
@@ -117,6 +117,41 @@ impl Analyzer<'_> {
         Ok(plan.keeping(&plan.output[..left.output.len()]))
     }
 
+    /// `anchor UNION ALL step`, where the step reads under `name` the rows of the round before.
+    pub(super) fn recursive(&self, name: &str, columns: Option<&Vec<String>>, body: &Query) -> Result<Plan> {
+        let named = |query: &Query| {
+            self.analyze(&columns.cloned().map(Step::Rename).into_iter().fold(query.clone(), Query::then))
+        };
+        let Step::Combine { op: SetOp::Union, all } = body.step else { return named(body) };
+        let (anchor, round) = (named(&body.inputs[0])?.without_hidden(), Round::default());
+        let fields = DataType::Struct(anchor.fields()).nullable();
+        let (previous, mut inner) = (Plan::scan(round.clone(), fields.fields()), self.clone());
+        inner.tables.push((name.into(), previous.clone()));
+        let step = inner.analyze(&body.inputs[1])?.without_hidden();
+        if !step.nodes().iter().any(|node| node.id == previous.id) {
+            return named(body);
+        } else if !all {
+            fail!(
+                Analysis,
+                "UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE",
+                "The two parts of {name} must be joined by UNION ALL."
+            );
+        }
+        // This checks that the columns can meet at all.
+        self.combine(&anchor, &step, SetOp::Union, true)?;
+        let resolver = Resolver::new(self, &step);
+        let cast = |(own, wanted): (&Attr, &Field)| {
+            Ok((Column::of(wanted.clone()), resolver.cast(Expr::column(own), &wanted.data_type)?))
+        };
+        let step = step.project(step.output.iter().zip(fields.fields()).map(cast).collect::<Result<Vec<_>>>()?);
+        Ok(Plan::new(
+            Op::Recurse(round),
+            vec![anchor, step],
+            Vec::new(),
+            fields.fields().iter().cloned().map(Column::of).collect(),
+        ))
+    }
+
     /// The input's columns that these terms do not use.
     fn unused(&self, input: &Plan, terms: &[Term]) -> Result<Vec<Term>> {
         let used: HashSet<_> =
@@ -143,6 +178,8 @@ impl Analyzer<'_> {
         )?;
         let (resolver, mut items) = (&mut Resolver::new(self, input), Vec::new());
         let column = resolver.resolve(column)?;
+        let is_plain = |cell: &Expr| cell.data_type.is_numeric() || cell.data_type == DataType::Boolean;
+        let all_plain = resolver.resolve_all(values)?.iter().all(is_plain);
         for label in labels {
             let value = resolver.constant(label, &column.data_type, "Each value of a pivot")?;
             let heading = if let Form::Alias(names, _) = &label.form {
@@ -157,12 +194,8 @@ impl Analyzer<'_> {
                     Modifiers { filter: Some(filter.clone()), ..Modifiers::default() },
                     |resolver| {
                         let cell = resolver.resolve(term)?;
-                        // As in Spark, a number over no rows is null, even a count.
-                        if cell.data_type.is_numeric() {
-                            resolver.expand("if(count(*) = 0, null, $0)", vec![cell])
-                        } else {
-                            Ok(cell)
-                        }
+                        // As in Spark, where all values are numbers, one over no rows is null, even a count.
+                        if all_plain { resolver.expand("if(count(*) = 0, null, $0)", vec![cell]) } else { Ok(cell) }
                     },
                 )?;
                 let suffix =

@@ -69,7 +69,7 @@ impl<'a> Resolver<'a> {
                 .get(*at)
                 .cloned()
                 .ok_or_else(|| error!(Parse, "PARSE_SYNTAX_ERROR", "${at} means nothing here.")),
-            Form::Alias(..) => self.resolve(&term.args[0]),
+            Form::Alias(..) | Form::Unnamed => self.resolve(&term.args[0]),
             Form::Cast { to, lenient } => {
                 let expr = self.resolve(&term.args[0])?;
                 self.trying(*lenient, |resolver| resolver.cast(expr, to))
@@ -80,7 +80,7 @@ impl<'a> Resolver<'a> {
                 function.result.clone(),
                 true,
             )),
-            Form::Subquery(usage, query) => self.subquery(*usage, query, term.args.first()),
+            Form::Subquery(usage, query) => self.subquery(*usage, query, term.args.first(), false),
             Form::Call { .. } | Form::Filtered | Form::WithinGroup | Form::IgnoringNulls | Form::Over(..) => {
                 self.modified_call(term, self.modifiers.clone())
             }
@@ -139,7 +139,7 @@ impl<'a> Resolver<'a> {
             return Ok(expr);
         }
         if !cast::exists(from, to, self.ansi() || self.modifiers.tried) {
-            return Err(missing_cast(from, to));
+            return Err(missing_cast(from, to, self.ansi()));
         }
         let safe = cast::is_safe(from, to);
         let may_be_lost = !safe && (!to.is_integral() || !from.is_integral() || self.modifiers.tried);
@@ -174,8 +174,9 @@ pub fn type_list(exprs: &[Expr]) -> String {
     exprs.iter().take(12).map(|expr| expr.data_type.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-fn missing_cast(from: &DataType, to: &DataType) -> Error {
+fn missing_cast(from: &DataType, to: &DataType, ansi: bool) -> Error {
     let (condition, remedy) = match (from, to) {
+        _ if !ansi => ("DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION", ""),
         (DataType::Date, _) if to.is_numeric() => ("DATATYPE_MISMATCH.CAST_WITH_FUNC_SUGGESTION", " Use unix_date."),
         (_, DataType::Date) if from.is_numeric() => {
             ("DATATYPE_MISMATCH.CAST_WITH_FUNC_SUGGESTION", " Use date_from_unix_date.")

@@ -145,6 +145,15 @@ impl Analyzer<'_> {
     ) -> Result<Plan> {
         let resolver = &mut Resolver::new(self, input);
         let leading = grouping.filter(|_| !sql).map_or(&[][..], |grouping| &grouping.keys);
+        // In SQL, a time window among the keys is known as the column `window`.
+        let windows = grouping
+            .iter()
+            .flat_map(|grouping| &grouping.keys)
+            .filter(|key| sql && key.called().as_deref() == Some("window"));
+        for key in windows.filter(|_| !input.output.iter().any(|attr| &*attr.name == "window")) {
+            let window = resolver.resolve(key)?;
+            resolver.variables.push(("window".into(), window));
+        }
         let mut generators = Vec::new();
         for term in resolver.expand_stars(&[leading, terms].concat())? {
             let (expr, names) =

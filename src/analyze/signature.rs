@@ -54,6 +54,7 @@ fn member(class: &str, given: &DataType) -> Option<DataType> {
         "whole" => (given.stored().is_integer(), None),
         "measure" => (given.is_numeric() || given.is_datetime() || given.is_interval(), loose.then_some(Double)),
         "time" => (given.is_timestamp(), (loose || *given == Date).then_some(Timestamp)),
+        "local" => (*given == TimestampNtz, None),
         "datetime" => (given.is_datetime(), None),
         "interval" => (given.is_interval(), None),
         "year_month" => (matches!(given, YearMonth(..)), None),
@@ -75,7 +76,7 @@ fn member(class: &str, given: &DataType) -> Option<DataType> {
     if accepted { Some(given.clone()) } else { otherwise }
 }
 
-const CLASSES: &str = "any numeric integral small floating decimal whole measure time datetime interval year_month day_time calendar \
+const CLASSES: &str = "any numeric integral small floating decimal whole measure time local datetime interval year_month day_time calendar \
     array array<array> array<struct> map struct nested vector feature words";
 
 fn parameter(text: &'static str) -> Result<Parameter> {

@@ -4,7 +4,7 @@ use super::calls::wrong_count;
 use super::resolver::{Modifiers, Resolver};
 use crate::base::{DataType, Result, Value, fresh_id};
 use crate::functions::random::Draw;
-use crate::plan::{Column, Expr, Form, Generator, Kind, Op, Term};
+use crate::plan::{Column, Expr, Form, Generator, Kind, Op, Term, Usage};
 
 /// The functions that the analyzer itself defines.
 pub const NAMES: &str = "aggregate array array_sort arrays_zip coalesce counter_diff cume_dist date_part datepart dense_rank exists explode explode_outer \
@@ -48,6 +48,9 @@ impl Resolver<'_> {
                     }
                 }
                 self.apply(name, parts)?
+            }
+            ("not", [test]) if let Form::Subquery(usage @ Usage::In, query) = &test.form => {
+                self.subquery(*usage, query, test.args.first(), true)?
             }
             ("struct", _) => {
                 self.named_parts(terms, |at| format!("col{}", at + 1)).and_then(|parts| self.record(parts))?

@@ -24,6 +24,7 @@ impl Analyzer<'_> {
             Step::Table(name) => return self.table(name),
             Step::Values(rows) => return self.values(rows),
             Step::Function(call) => return self.table_function(call),
+            Step::Recursive(name, columns) => return self.recursive(name, columns.as_ref(), &query.inputs[0]),
             Step::With(names) => {
                 let mut inner = self.clone();
                 for (name, definition) in names.iter().zip(&query.inputs) {

@@ -62,7 +62,14 @@ fn lift_filters(plan: &Plan) -> Option<(Plan, Vec<Expr>)> {
 }
 
 impl Resolver<'_> {
-    pub(super) fn subquery(&mut self, usage: Usage, query: &Query, sought: Option<&Term>) -> Result<Expr> {
+    /// `negated` gives `NOT IN`. As in Spark, neither that nor `IN` is ever null: what is unknown is false.
+    pub(super) fn subquery(
+        &mut self,
+        usage: Usage,
+        query: &Query,
+        sought: Option<&Term>,
+        negated: bool,
+    ) -> Result<Expr> {
         let plan = self.analyzer.within(&self.input).analyze(query)?.without_hidden().relabel(|attr| attr.renewed());
         let columns: Vec<_> = plan.output.iter().map(Expr::column).collect();
         let Some(sought) = sought else {
@@ -97,20 +104,21 @@ impl Resolver<'_> {
                 .map(|(value, column)| self.apply("=", vec![value.clone(), column.clone()]))
                 .collect::<Result<_>>()?,
         );
-        if !equal.nullable {
-            return Ok(exists(&plan, equal));
+        let mut matches = vec![exists(&plan, equal.clone())];
+        if !negated {
+            return Ok(matches.remove(0));
         }
-        // With no match, the answer is null if a null stood in the way of one.
-        let unknown = if let ([value], [column]) = (&values[..], &columns[..]) {
+        // A null on either side might have been a match.
+        if let ([value], [column]) = (&values[..], &columns[..]) {
             let null_rows = plan.filter(vec![self.apply("isnull", vec![column.clone()])?]);
-            self.expand(
-                "$0 or isnull($1) and $2",
-                vec![exists(&null_rows, Expr::boolean(true)), value.clone(), exists(&plan, Expr::boolean(true))],
-            )?
-        } else {
-            exists(&plan, self.apply("isnull", vec![equal.clone()])?)
-        };
-        self.expand("$0 or $1 and null", vec![exists(&plan, equal), unknown])
+            matches.extend(column.nullable.then(|| exists(&null_rows, Expr::boolean(true))));
+            let against_any =
+                self.expand("isnull($0) and $1", vec![value.clone(), exists(&plan, Expr::boolean(true))])?;
+            matches.extend(value.nullable.then_some(against_any));
+        } else if equal.nullable {
+            matches.push(exists(&plan, self.apply("isnull", vec![equal])?));
+        }
+        Ok(Expr::all(matches.into_iter().map(|found| self.apply("not", vec![found])).collect::<Result<_>>()?))
     }
 
     /// Adds a filter. Those of its parts that test a subquery come last, as semi and anti joins.
@@ -124,12 +132,7 @@ impl Resolver<'_> {
         }
         let (nested, plain): (Vec<_>, _) = condition.conjuncts().into_iter().partition(|part| part.has(Has::SUBQUERY));
         nested.into_iter().try_fold(plan.filter(plain), |plan, part| {
-            // A filter treats null as false, so the null of `IN` does not matter here.
-            let is_unknown = |part: &Expr| {
-                matches!(part.kind, Kind::And) && part.args.last().and_then(Expr::value) == Some(&Value::Null)
-            };
             let (test, kind) = match &part.args[..] {
-                [test, rest] if matches!(part.kind, Kind::Or) && is_unknown(rest) => (test, JoinKind::Semi),
                 [test] if part.called() == Some("not") => (test, JoinKind::Anti),
                 _ => (&part, JoinKind::Semi),
             };

@@ -39,6 +39,8 @@ const KNOWN: &[(&str, &str, Kind)] = &[
     ("spark.sql.columnNameOfCorruptRecord", "_corrupt_record", Kind::Text),
     ("spark.sql.jsonGenerator.ignoreNullFields", "true", Kind::Flag),
     ("spark.sql.mapKeyDedupPolicy", "EXCEPTION", Kind::OneOf(&["EXCEPTION", "LAST_WIN"])),
+    ("spark.sql.cteRecursionLevelLimit", "100", Kind::Bytes),
+    ("spark.sql.cteRecursionRowLimit", "1000000", Kind::Bytes),
     ("spark.sql.crossJoin.enabled", "true", Kind::Fixed),
     ("spark.sql.timestampType", "TIMESTAMP_LTZ", Kind::Fixed),
     ("spark.sql.legacy.timeParserPolicy", "CORRECTED", Kind::Fixed),

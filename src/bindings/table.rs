@@ -168,12 +168,11 @@ impl PyTable {
             .map(|(at, field)| Field { nullable: field.nullable || has_nulls(at), ..field.clone() })
             .collect();
         let schema = foreign_schema(&fields, false);
-        let batches = self
-            .0
-            .batches
-            .iter()
-            .filter(|batch| batch.rows > 0)
-            .map(|batch| export_batch(batch, &schema))
+        // Batches of a few rows cost their reader more than joining them costs us.
+        let runs = self.0.batches.chunk_by(|left, right| left.rows.max(right.rows) < 256);
+        let batches = runs
+            .filter(|run| run.iter().any(|batch| batch.rows > 0))
+            .map(|run| export_batch(&Batch::concat(run)?, &schema))
             .collect::<Result<Vec<_>>>()?;
         let arrays = batches.into_iter().map(|batch| Ok(Arc::new(StructArray::from(batch)) as ArrayRef));
         let field = foreign::Field::new_struct("", schema.fields().clone(), false);

@@ -19,7 +19,8 @@ pub fn without_replacement(input: Stream, [low, high]: [f64; 2], seed: i64) -> S
 }
 
 /// Each row comes a Poisson number of times. From a mean of 40, the draws are not Spark's.
-pub fn with_replacement(input: Stream, mean: f64, seed: i64) -> Stream {
+pub fn with_replacement(input: Stream, mean: f64, seed: i64, partition: usize) -> Stream {
+    let seed = partition_seed(seed, partition);
     let (mut well, mut other) = (Well::new(seed), rand::rngs::StdRng::seed_from_u64(seed as u64));
     let (large, floor) = (Poisson::new(mean).ok().filter(|_| mean >= 40.0), (-mean).exp());
     let mut times = move || match large {
@@ -36,6 +37,16 @@ pub fn with_replacement(input: Stream, mean: f64, seed: i64) -> Stream {
             ))
         })
     }))
+}
+
+/// The long that `java.util.Random` draws for a partition, after one for each before it.
+fn partition_seed(seed: i64, partition: usize) -> i64 {
+    const FACTOR: i64 = 0x5_deec_e66d;
+    let states = std::iter::successors(Some(seed ^ FACTOR), |state| Some(state.wrapping_mul(FACTOR).wrapping_add(11)));
+    states
+        .skip(1 + 2 * partition)
+        .take(2)
+        .fold(0, |long: i64, state| (long << 32).wrapping_add(((state >> 16) as i32).into()))
 }
 
 const WORDS: usize = 624;

@@ -10,23 +10,36 @@ use crate::functions::compare::canonical;
 use crate::plan::Order;
 
 pub struct Sorter {
-    columns: Vec<usize>,
+    /// Each key's column, and whether the key is only whether that is null.
+    columns: Vec<(usize, bool)>,
     converter: RowConverter,
 }
 
 impl Sorter {
     pub fn new(keys: impl Iterator<Item = (usize, Order)>, types: &[DataType]) -> Result<Sorter> {
-        let field = |(at, Order { descending, nulls_first }): (usize, Order)| {
-            (at, SortField::new_with_options(types[at].stored(), SortOptions { descending, nulls_first }))
-        };
-        let (columns, fields) = keys.map(field).unzip();
+        let (mut columns, mut fields) = (Vec::new(), Vec::new());
+        for (at, Order { descending, mut nulls_first }) in keys {
+            // A null within a nested value is always least, wherever a null value goes.
+            if types[at].is_nested() {
+                columns.push((at, true));
+                fields.push(SortField::new_with_options(
+                    DataType::Boolean.stored(),
+                    SortOptions { descending: nulls_first, nulls_first },
+                ));
+                nulls_first = !descending;
+            }
+            columns.push((at, false));
+            fields.push(SortField::new_with_options(types[at].stored(), SortOptions { descending, nulls_first }));
+        }
         Ok(Sorter { columns, converter: RowConverter::new(fields)? })
     }
 
     pub fn keys(&self, batch: &Batch) -> Result<Rows> {
-        Ok(self.converter.convert_columns(
-            &self.columns.iter().map(|at| canonical(&batch.columns[*at])).collect::<Vec<ArrayRef>>(),
-        )?)
+        let key = |(at, is_null): &(usize, bool)| match is_null {
+            true => Ok(std::sync::Arc::new(arrow::compute::is_null(&batch.columns[*at])?) as ArrayRef),
+            false => Ok(canonical(&batch.columns[*at])),
+        };
+        Ok(self.converter.convert_columns(&self.columns.iter().map(key).collect::<Result<Vec<_>>>()?)?)
     }
 
     /// The first `count` rows in order.

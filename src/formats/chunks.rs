@@ -22,6 +22,24 @@ fn encoding(options: &Options) -> Result<Option<&'static Encoding>> {
     Ok(Some(known))
 }
 
+/// The web's encodings, which `encoding_rs` has, take this name for windows-1252. Java's do not.
+fn is_latin1(options: &Options) -> bool {
+    options
+        .get("encoding")
+        .or(options.get("charset"))
+        .is_some_and(|label| ["iso-8859-1", "latin1"].contains(&label.to_lowercase().as_str()))
+}
+
+struct Latin1(Box<dyn Read>);
+
+impl Read for Latin1 {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let mut bytes = vec![0; out.len() / 2];
+        let count = self.0.read(&mut bytes)?;
+        Ok(encoding_rs::mem::convert_latin1_to_utf8(&bytes[..count], out))
+    }
+}
+
 fn compression(file: &File) -> Option<&str> {
     file.path.extension()?.to_str().filter(|end| ["gz", "bz2", "zst", "zstd", "deflate", "snappy", "lz4"].contains(end))
 }
@@ -85,14 +103,17 @@ impl Chunks {
             Some("zst" | "zstd") => Box::new(zstd::Decoder::new(raw).map_err(|cause| file.unreadable(cause))?),
             Some(other) => unsupported!("text compressed with {other}"),
         };
-        let input = Box::new(
-            DecodeReaderBytesBuilder::new()
-                .encoding(encoding(options)?)
-                .bom_override(true)
-                .utf8_passthru(true)
-                .strip_bom(true)
-                .build(bytes),
-        );
+        let input: Box<dyn Read> = match encoding(options)? {
+            Some(_) if is_latin1(options) => Box::new(BufReader::new(Latin1(bytes))),
+            given => Box::new(
+                DecodeReaderBytesBuilder::new()
+                    .encoding(given)
+                    .bom_override(true)
+                    .utf8_passthru(true)
+                    .strip_bom(true)
+                    .build(bytes),
+            ),
+        };
         Ok(Chunks {
             file,
             options: options.clone(),
@@ -190,7 +211,12 @@ pub fn compressed_ending(options: &Options) -> Result<&'static str> {
         "bzip2" => ".bz2",
         "deflate" | "default" => ".deflate",
         "zstd" | "zstandard" => ".zst",
-        _ => unsupported!("the compression {name} for text, only gzip, bzip2, deflate and zstd"),
+        "snappy" | "lz4" => unsupported!("the compression {name} for text, only gzip, bzip2, deflate and zstd"),
+        _ => fail!(
+            IllegalArgument,
+            "CODEC_NOT_AVAILABLE.WITH_AVAILABLE_CODECS_SUGGESTION",
+            "There is no compression {name}. Use none, gzip, bzip2, deflate or zstd."
+        ),
     })
 }
 

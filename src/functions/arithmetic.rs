@@ -143,7 +143,7 @@ pub fn checked(call: &Call, exact: i128) -> Result<i64> {
         return Ok(exact as i64);
     }
     let condition = match call.result {
-        DataType::Byte | DataType::Short if call.types.len() == 2 => "BINARY_ARITHMETIC_OVERFLOW",
+        DataType::Byte | DataType::Short if call.name.starts_with('_') => "BINARY_ARITHMETIC_OVERFLOW",
         DataType::YearMonth(..) | DataType::DayTime(..) => "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
         _ => "ARITHMETIC_OVERFLOW",
     };

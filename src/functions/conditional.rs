@@ -10,8 +10,8 @@ pub fn entries() -> Vec<Entry> {
         sql("nullif(any, any)", "if($0 = $1, null, $0)"),
         sql("nullifzero(any)", "nullif($0, 0)"),
         sql("zeroifnull(any)", "coalesce($0, 0)"),
-        sql("nanvl(float, float)", "if(isnan($0), $1, $0)"),
         sql("nanvl(double, double)", "if(isnan($0), $1, $0)"),
+        sql("nanvl(float, float)", "if(isnan($0), $1, $0)"),
         scalar("raise_error(string) -> void?", rows!(|message: Option<&str>| raise(message.unwrap_or("null"))?))
             .shown("raise_error(USER_RAISED_EXCEPTION, map(errorMessage, {0}))"),
         sql("assert_true(boolean, string)", "if($0, null, raise_error($1))"),

@@ -14,7 +14,7 @@ pub fn entries() -> Vec<Entry> {
     vec![
         real!("sqrt", f64::sqrt),
         real!("cbrt", libm::cbrt),
-        real!("exp", f64::exp),
+        real!("exp", libm::exp),
         real!("expm1", libm::expm1),
         real!("sin", f64::sin),
         real!("cos", f64::cos),
@@ -26,7 +26,7 @@ pub fn entries() -> Vec<Entry> {
         real!("acos", libm::acos),
         real!("atan", libm::atan),
         real!("sinh", f64::sinh),
-        real!("cosh", f64::cosh),
+        real!("cosh", libm::cosh),
         real!("tanh", f64::tanh),
         real!("asinh", libm::asinh),
         real!("acosh", libm::acosh),
@@ -60,12 +60,12 @@ pub fn entries() -> Vec<Entry> {
         scalar("e() -> double", rows!(|| std::f64::consts::E)).upper(),
         scalar("pi() -> double", rows!(|| std::f64::consts::PI)).upper(),
         scalar("factorial(int) -> bigint?", rows!(|n: i64| (0..=20).contains(&n).then(|| (1..=n).product::<i64>()))),
-        scalar("floor(double) -> bigint?", rows!(|x: f64| x.floor() as i64)).upper().safe(),
+        scalar("floor(double) -> bigint?", rows!(call, |x: f64| whole(call, x.floor())?)).upper(),
         sql("floor(bigint)", "$0").upper(),
         sql("floor(decimal)", "floor($0, 0)").upper(),
         scalar("floor(decimal, const int) -> ?", |call, args| round(call, args, RoundingMode::Floor))
             .typed(rounded_type),
-        scalar("ceil(double) -> bigint?", rows!(|x: f64| x.ceil() as i64)).upper().safe(),
+        scalar("ceil(double) -> bigint?", rows!(call, |x: f64| whole(call, x.ceil())?)).upper(),
         sql("ceil(bigint)", "$0").upper(),
         sql("ceil(decimal)", "ceil($0, 0)").upper(),
         sql("ceiling(any)", "ceil($0)"),
@@ -110,6 +110,13 @@ pub fn entries() -> Vec<Entry> {
             rows!(|bytes: &[u8]| bytes.iter().map(|byte| i64::from(byte.count_ones())).sum::<i64>()),
         ),
     ]
+}
+
+fn whole(call: &Call, x: f64) -> Result<i64> {
+    if call.settings.ansi && x.abs() > i64::MAX as f64 {
+        fail!(Arithmetic, "ARITHMETIC_OVERFLOW", "{x:e} does not fit bigint. Use round or rint, which give a double.");
+    }
+    Ok(x as i64)
 }
 
 fn sign(x: f64) -> f64 {

@@ -65,6 +65,8 @@ pub enum Draw {
 /// The state of one such column in one partition.
 pub struct Drawing {
     generator: XorShift,
+    /// For UUIDs.
+    twister: rand_mt::Mt,
     partition: i64,
     rows: i64,
 }
@@ -82,7 +84,13 @@ impl Draw {
 
 impl Drawing {
     pub fn new(seed: i64, partition: usize) -> Self {
-        Drawing { generator: XorShift::new(seed.wrapping_add(partition as i64)), partition: partition as i64, rows: 0 }
+        let seed = seed.wrapping_add(partition as i64);
+        Drawing {
+            generator: XorShift::new(seed),
+            twister: rand_mt::Mt::new_with_key([(seed >> 32) as u32, seed as u32]),
+            partition: partition as i64,
+            rows: 0,
+        }
     }
 
     pub fn next(&mut self, draw: Draw, rows: usize) -> ArrayRef {
@@ -100,12 +108,12 @@ impl Drawing {
                         .collect(),
                 ),
                 Draw::Uuid => {
-                    let [a, b, c, d] = [(); 4].map(|()| generator.bits(32));
+                    let [a, b, c, d] = [(); 4].map(|()| self.twister.next_u32());
                     Value::Text(format!(
                         "{a:08x}-{:04x}-4{:03x}-{:04x}-{:04x}{d:08x}",
                         b >> 16,
                         b & 0xfff,
-                        c >> 18 | 0x8000,
+                        c >> 16 & 0x3fff | 0x8000,
                         c & 0xffff
                     ))
                 }

@@ -110,7 +110,7 @@ impl Evaluator {
         deep(|| match &expr.kind {
             Kind::Column(attr) => self.lookup(attr.id, scope),
             Kind::Variable(id) => self.lookup(*id, scope),
-            Kind::Literal(_, array) => Ok(array.clone()),
+            Kind::Literal { array, .. } => Ok(array.clone()),
             Kind::Scalar(call) if let Body::Scalar(kernel) = call.entry.body => {
                 kernel(call, &expr.args.iter().map(|arg| self.value(arg, scope)).collect::<Result<Vec<_>>>()?)
             }

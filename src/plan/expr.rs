@@ -110,8 +110,12 @@ pub enum Kind {
     Column(Attr),
     /// A column of an enclosing query.
     Outer(Attr),
-    /// The value, and an array of just that.
-    Literal(Value, ArrayRef),
+    /// `written` says that it was not worked out from other constants.
+    Literal {
+        value: Value,
+        array: ArrayRef,
+        written: bool,
+    },
     Scalar(Arc<Call>),
     And,
     Or,
@@ -211,7 +215,7 @@ impl Kind {
         match self {
             Kind::Column(attr) => with(&|hasher| attr.id.hash(hasher), Has::COLUMN),
             Kind::Outer(attr) => with(&|hasher| attr.id.hash(hasher), Has::OUTER),
-            Kind::Literal(value, _) => with(&|hasher| (value, value.float().map(f64::to_bits)).hash(hasher), 0),
+            Kind::Literal { value, .. } => with(&|hasher| (value, value.float().map(f64::to_bits)).hash(hasher), 0),
             Kind::Scalar(call) => with(
                 &|hasher| (call.name, call.lenient, call.tried).hash(hasher),
                 if call.entry.never_fails { 0 } else { Has::RISK },
@@ -249,7 +253,12 @@ impl Expr {
         if !matches!(kind, Kind::Column(_)) {
             data_type.hash(&mut hasher);
         }
-        args.iter().for_each(|arg| arg.fingerprint.hash(&mut hasher));
+        match &kind {
+            Kind::Scalar(call) if matches!(call.name, "_add" | "_multiply" | "_equal") => {
+                args.iter().fold(0u128, |sum, arg| sum.wrapping_add(arg.fingerprint)).hash(&mut hasher)
+            }
+            _ => args.iter().for_each(|arg| arg.fingerprint.hash(&mut hasher)),
+        }
         // The function of a window is no aggregate of the query, though its arguments may be.
         let windowed = usize::from(matches!(kind, Kind::Window(_)));
         holds |= args[windowed..]
@@ -275,7 +284,7 @@ impl Expr {
     pub fn literal(value: impl Into<Value>, data_type: DataType) -> Expr {
         let value = value.into();
         let (array, nullable) = (array_of(std::slice::from_ref(&value), &data_type), value.is_null());
-        Expr::new(Kind::Literal(value, array), Vec::new(), data_type, nullable)
+        Expr::new(Kind::Literal { value, array, written: true }, Vec::new(), data_type, nullable)
     }
 
     pub fn boolean(flag: bool) -> Expr {
@@ -318,7 +327,7 @@ impl Expr {
     }
 
     pub fn value(&self) -> Option<&Value> {
-        if let Kind::Literal(value, _) = &self.kind { Some(value) } else { None }
+        if let Kind::Literal { value, .. } = &self.kind { Some(value) } else { None }
     }
 
     pub fn attr(&self) -> Option<&Attr> {

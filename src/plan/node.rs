@@ -99,6 +99,8 @@ pub enum Op {
     /// An alias: no name above it finds a column that was dropped below it.
     Boundary,
     MapPartitions(Arc<PythonFunction>),
+    /// The first input, and then the second over the last round's rows until it has none.
+    Recurse(super::Round),
 }
 
 /// The partitions of a cached plan, each filled when it is first read.
@@ -246,7 +248,13 @@ impl Plan {
     pub fn passes_columns(&self) -> bool {
         !matches!(
             self.op,
-            Op::Scan(..) | Op::Project | Op::Aggregate { .. } | Op::Join(_) | Op::Union | Op::MapPartitions(_)
+            Op::Scan(..)
+                | Op::Project
+                | Op::Aggregate { .. }
+                | Op::Join(_)
+                | Op::Union
+                | Op::MapPartitions(_)
+                | Op::Recurse(_)
         )
     }
 

@@ -36,6 +36,8 @@ pub enum Step {
     Function(Term),
     /// The names of all inputs but the last, which is the body.
     With(Vec<String>),
+    /// The definition of this name, and of these columns, in `WITH RECURSIVE`.
+    Recursive(String, Option<Vec<String>>),
     /// With `sql`, an integer among the grouping keys is a position in `items`; without, the keys
     /// are columns of the result too.
     Select {

@@ -254,3 +254,22 @@ impl Source for Trials {
         String::new()
     }
 }
+
+/// The rows of the last round of a recursive query, for each job that runs it.
+#[derive(Clone, Default)]
+pub struct Round(pub Arc<std::sync::Mutex<std::collections::HashMap<u64, Vec<Batch>>>>);
+
+impl Source for Round {
+    fn partitions(&self, request: &Request, context: &Context) -> Result<Partitions> {
+        let rows = crate::base::lock(&self.0).get(&context.job.id).cloned().unwrap_or_default();
+        Ok(Partitions::held(vec![rows]).select(request.columns.clone()))
+    }
+
+    fn estimate(&self) -> Estimate {
+        Estimate { rows: 1.0, bytes: None }
+    }
+
+    fn name(&self) -> String {
+        "UnionLoopRef".into()
+    }
+}

@@ -37,6 +37,8 @@ pub enum Form {
         to: DataType,
         lenient: bool,
     },
+    /// In SQL, unlike in Python, a cast of a cast does not keep its column's name.
+    Unnamed,
     Sorted(Order),
     /// A function, this many partition keys, and the sort keys.
     Over(usize, Option<Frame>),

@@ -64,7 +64,7 @@ impl Describer<'_> {
         let args: Vec<_> = expr.args.iter().map(|arg| deep(|| self.expr(arg))).collect();
         let name = match &expr.kind {
             Kind::Column(attr) | Kind::Outer(attr) => return self.attr(attr),
-            Kind::Literal(value, _) => return text::of(value, &expr.data_type, Style::Cast, self.settings),
+            Kind::Literal { value, .. } => return text::of(value, &expr.data_type, Style::Cast, self.settings),
             Kind::Scalar(call) if let Some((_, sign, _)) = OPERATORS.iter().find(|known| known.0 == call.name) => {
                 return format!("({})", args.join(&format!(" {sign} ")));
             }
@@ -216,6 +216,7 @@ impl Describer<'_> {
                 details.extend((!how.broadcast).then(|| ("Adaptive", "broadcast if the built side is small".into())));
                 line(name, details, below.into_iter().enumerate().map(moved).collect())
             }
+            Op::Recurse(_) => line("UnionLoop", Vec::new(), below),
             Op::Union => line("Union", Vec::new(), below),
             Op::Sort { orders, global } => {
                 let keys = self.keys(&plan.exprs, orders);
@@ -322,9 +323,12 @@ pub fn explain(plan: &Plan, mode: &str, settings: &Settings) -> Result<String> {
     match mode.to_lowercase().as_str() {
         "simple" | "formatted" => {}
         "extended" => {
-            out += "== Analyzed Logical Plan ==\n";
-            draw(&mut out, &describer.describe(plan)?, "", None);
-            out += "\n";
+            // Each step is resolved as it is added, so the first two are one plan.
+            for (stage, plan) in [("Parsed", plan), ("Analyzed", plan), ("Optimized", &super::optimized(plan)?)] {
+                out += &format!("== {stage} Logical Plan ==\n");
+                draw(&mut out, &describer.describe(plan)?, "", None);
+                out += "\n";
+            }
         }
         "cost" => {
             out += &format!(

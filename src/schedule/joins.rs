@@ -135,7 +135,10 @@ impl Planner<'_> {
         let adaptive = context.settings.flag("spark.sql.adaptive.enabled")
             && context.settings.size("spark.sql.autoBroadcastJoinThreshold") > 0;
         let mut single = keys.is_empty() && kind == JoinKind::Full;
-        if !broadcast && adaptive && built_rows <= TINY_ROWS && estimate(sides[0]).rows <= TINY_ROWS as f64 || single {
+        let merges = !matches!(kind, JoinKind::Left | JoinKind::Right | JoinKind::Anti);
+        if merges && !broadcast && adaptive && built_rows <= TINY_ROWS && estimate(sides[0]).rows <= TINY_ROWS as f64
+            || single
+        {
             let all = gather(&probing, context)?;
             single |= all.iter().flatten().map(|batch| batch.rows).sum::<usize>() <= TINY_ROWS;
             let sorter = Sorter::new(key_positions.iter().map(|at| (*at, Order::ASCENDING)), &types[0])?;

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::{exchange, gather};
-use crate::base::{Batch, DataType, Error, Result, Stream, Value, deep};
+use crate::base::{Batch, DataType, Error, Result, Stream, Value, deep, lock};
 use crate::exec::aggregate::{self, Aggregate, Phase};
 use crate::exec::sort::{self, Sorter};
 use crate::exec::window::{self, Windowed};
 use crate::exec::{narrow, sample};
-use crate::plan::{Attr, Context, Evaluator, Expr, Has, Kind, Layout, Op, Order, Partitions, Plan};
+use crate::plan::{Attr, Context, Evaluator, Expr, Has, Kind, Layout, Op, Order, Partitions, Plan, Round};
 use crate::runtime::Task;
 use crate::workers::{self, Place};
 
@@ -72,6 +72,11 @@ impl Planner<'_> {
             Op::Aggregate { keys, .. } => self.aggregate(plan, *keys),
             Op::Join(kind) => self.join(plan, *kind),
             Op::Limit { count, offset } => self.limit(&plan.inputs[0], count.unwrap_or(usize::MAX), *offset),
+            Op::Recurse(round) => {
+                let rounds = self.recurse(plan, round);
+                lock(&round.0).remove(&self.0.job.id);
+                rounds
+            }
             Op::Union => {
                 let sides = plan.inputs.iter().map(|side| self.prepare(side)).collect::<Result<Vec<_>>>()?;
                 let places: Vec<_> = sides
@@ -147,11 +152,10 @@ impl Planner<'_> {
                 input.then(move |stream, _, _| Ok(sort::sort(stream, sorter.clone())))
             }
             Op::Sample { range, replace, seed } => input.then(move |stream, index, _| {
-                let seed = seed.wrapping_add(index as i64);
                 Ok(if replace {
-                    sample::with_replacement(stream, range[1] - range[0], seed)
+                    sample::with_replacement(stream, range[1] - range[0], seed, index)
                 } else {
-                    sample::without_replacement(stream, range, seed)
+                    sample::without_replacement(stream, range, seed.wrapping_add(index as i64))
                 })
             }),
             Op::Repartition { layout, count, orders } => {
@@ -240,6 +244,37 @@ impl Planner<'_> {
         Ok(input.then(move |stream, _, task| {
             Ok(window::window(sort::sort(stream, sorter.clone()), functions.clone(), task.clone()))
         }))
+    }
+
+    fn recurse(&self, plan: &Plan, round: &Round) -> Result<Partitions> {
+        let (levels, most) = (
+            self.0.settings.size("spark.sql.cteRecursionLevelLimit"),
+            self.0.settings.size("spark.sql.cteRecursionRowLimit"),
+        );
+        let (mut all, mut total) = (Vec::new(), 0);
+        for level in 0.. {
+            let rows = gather(&self.prepare(&plan.inputs[level.min(1)])?, self.0)?.concat();
+            let count: usize = rows.iter().map(|batch| batch.rows).sum();
+            total += count;
+            if count == 0 {
+                break;
+            } else if level >= levels && levels > 0 {
+                fail!(
+                    Job,
+                    "RECURSION_LEVEL_LIMIT_EXCEEDED",
+                    "The recursion has not ended after {levels} rounds. Raise spark.sql.cteRecursionLevelLimit."
+                );
+            } else if total > most && most > 0 {
+                fail!(
+                    Job,
+                    "RECURSION_ROW_LIMIT_EXCEEDED",
+                    "The recursion has given more than {most} rows. Raise spark.sql.cteRecursionRowLimit."
+                );
+            }
+            all.extend(rows.iter().cloned());
+            lock(&round.0).insert(self.0.job.id, rows);
+        }
+        Ok(Partitions::held(vec![all]))
     }
 
     fn limit(&self, input: &Plan, count: usize, offset: usize) -> Result<Partitions> {

@@ -55,7 +55,7 @@ fn prune(plan: &Plan, needed: &Needed) -> Result<Plan> {
                     |side: &Plan| exactly(side, &kept.iter().map(|at| side.output[*at].clone()).collect::<Vec<_>>());
                 Plan::new(Op::Union, plan.inputs.iter().map(side).collect::<Result<_>>()?, Vec::new(), attrs(&kept))
             }
-            Op::MapPartitions(_) => plan.over(
+            Op::MapPartitions(_) | Op::Recurse(_) => plan.over(
                 plan.inputs
                     .iter()
                     .map(|input| Ok(exactly(input, &input.output)?.project(Plan::passed(&input.output))))

@@ -98,7 +98,7 @@ pub fn push(plan: &Plan, conditions: Vec<Expr>) -> Result<Plan> {
             _ => (Vec::new(), conditions),
         };
         let by_position = |input: &Plan, pushed: Plan| {
-            if let Op::MapPartitions(_) = plan.op { pushed.keeping(&input.output) } else { pushed }
+            if let Op::MapPartitions(_) | Op::Recurse(_) = plan.op { pushed.keeping(&input.output) } else { pushed }
         };
         let inputs = plan
             .inputs

@@ -36,7 +36,10 @@ fn binary(operator: &str, left: Term, right: Term) -> Result<Term> {
 impl Parser<'_> {
     /// An expression with its alias, if it has one.
     pub fn item(&mut self) -> Result<Term> {
-        let term = self.expression()?;
+        let mut term = self.expression()?;
+        if matches!(term.form, Form::Cast { .. }) && matches!(term.args[0].form, Form::Cast { .. }) {
+            term = term.wrapped(Form::Unnamed);
+        }
         let names = if self.is("as (") && self.eat("as") {
             Some(self.bracketed_list(Parser::name)?)
         } else {
@@ -194,7 +197,10 @@ impl Parser<'_> {
             }
         }
         let excepted = if self.is("except (") && !self.starts_query(2) {
-            self.after("except", |parser| parser.bracketed_list(Parser::name))?
+            let name = |parser: &mut Self| {
+                if parser.is_at(1, ".") { unsupported!("* EXCEPT of a struct's field") } else { parser.name() }
+            };
+            self.after("except", |parser| parser.bracketed_list(name))?
         } else {
             None
         };

@@ -34,15 +34,21 @@ impl Parser<'_> {
         if !self.eat("with") {
             return self.combination(&["union", "except", "minus"]).and_then(|body| self.organize(body));
         }
-        if self.is("recursive") && self.is_name(1) && !self.is_at(1, "as") {
-            unsupported!("WITH RECURSIVE");
-        }
+        let recursive = self.is_name(1) && !self.is_at(1, "as") && self.eat("recursive");
         let definition = |parser: &mut Self| {
             let name = parser.name()?;
             let columns =
                 (parser.is("(") && !parser.starts_query(1)).then(|| parser.bracketed_list(Parser::name)).transpose()?;
             parser.eat("as");
-            Ok((name, columns.into_iter().map(Step::Rename).fold(parser.bracketed(Parser::query)?, Query::then)))
+            let body = parser.bracketed(Parser::query)?;
+            Ok((
+                name.clone(),
+                if recursive {
+                    body.then(Step::Recursive(name, columns))
+                } else {
+                    columns.into_iter().map(Step::Rename).fold(body, Query::then)
+                },
+            ))
         };
         let (names, mut inputs): (_, Vec<_>) = self.list(definition)?.into_iter().unzip();
         inputs.push(self.nested(Parser::query)?);

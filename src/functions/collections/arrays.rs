@@ -35,7 +35,7 @@ pub fn entries() -> Vec<Entry> {
         scalar("array_remove(array<O>, O) -> $0", rows!(|items: Vec<Value>, unwanted: Value| items.into_iter().filter(|item| *item != unwanted).collect::<Value>())),
         scalar("array_compact(array)", rows!(|items: Vec<Value>| items.into_iter().filter(|item| !item.is_null()).collect::<Value>()))
             .typed(|call| Ok(DataType::array(call.types[0].element(), false))),
-        scalar("concat(array<T>...)", rows!(|arrays: Rest| flattened(arrays.0))).typed(merged),
+        scalar("concat(array<T>, array<T>...)", rows!(|arrays: Rest| flattened(arrays.0))).typed(merged),
         scalar("flatten(array<array>) -> element?", rows!(|arrays: Vec<Value>| flattened(arrays))),
         sql("array_append(array<T>, T)", "concat($0, array($1))").typed(with_nulls),
         sql("array_prepend(array<T>, T)", "concat(array($1), $0)").typed(with_nulls),

@@ -50,6 +50,7 @@ pub fn entries() -> Vec<Entry> {
             map @ DataType::Map(..) => Ok(map.clone()),
             other => fail!(Analysis, "DATATYPE_MISMATCH.MAP_CONCAT_DIFF_TYPES", "map_concat takes maps, not {other}."),
         }),
+        sql("map_concat() -> map<string,string>", "map()"),
         sql("map_contains_key(map, any)", "array_contains(array_compact(map_keys($0)), $1)"),
         scalar(
             "_item element_at try_element_at(map<O>, O) -> ?",

@@ -37,6 +37,7 @@ pub fn entries() -> Vec<Entry> {
         sql("to_date try_to_date(any, string)", "cast(_parse_time($0, $1) as date)"),
         sql("unix_timestamp()", "unix_timestamp(now())")
             .shown("unix_timestamp(current_timestamp(), yyyy-MM-dd HH:mm:ss)"),
+        sql("unix_timestamp to_unix_timestamp(local, string = 'yyyy-MM-dd HH:mm:ss')", "_stored($0) div 1000000"),
         sql(
             "unix_timestamp to_unix_timestamp(any, string = 'yyyy-MM-dd HH:mm:ss')",
             "unix_micros(_parse_time($0, $1)) div 1000000",

@@ -65,7 +65,7 @@ pub fn entries() -> Vec<Entry> {
         scalar("make_date(int, int, int) -> date?", rows!(|year: i64, month: i64, day: i64| existing(year, month, day)?)).ansi(),
         scalar("make_timestamp_ntz try_make_timestamp_ntz(int, int, int, int, int, decimal(16,6)) -> timestamp_ntz?", rows!(|year: i64, month: i64, day: i64, hour: i64, minute: i64, micros: i64| {
             if !(0..24).contains(&hour) || !(0..60).contains(&minute) || !(0..=MINUTE).contains(&micros) {
-                fail!(DateTime, "DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION", "{hour}:{minute}:{} is no time of day. Use a try_ function to get null instead.", micros as f64 / 1e6);
+                fail!(DateTime, "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION", "{hour}:{minute}:{} is no time of day. Use a try_ function to get null instead.", micros as f64 / 1e6);
             }
             super::shifts::exact(i128::from(existing(year, month, day)?) * i128::from(DAY) + i128::from(hour * HOUR + minute * MINUTE + micros))?
         }))
@@ -96,7 +96,7 @@ fn existing(year: i64, month: i64, day: i64) -> Result<i64> {
     date_of(year, month, day).ok_or_else(|| {
         error!(
             DateTime,
-            "DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION",
+            "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION",
             "There is no date {year}-{month}-{day}. Turn ANSI mode off to get null instead."
         )
     })

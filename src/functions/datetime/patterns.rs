@@ -92,7 +92,7 @@ fn compile(chars: &mut std::iter::Peekable<std::str::Chars>, pattern: &str, dept
             'Y' | 'w' | 'W' | 'u' | 'e' | 'c' => {
                 fail!(
                     Upgrade,
-                    "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN",
+                    "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION",
                     "In '{pattern}', {c} counts by weeks, which Spark does not allow. Use y for the year, or extract."
                 )
             }
@@ -102,7 +102,9 @@ fn compile(chars: &mut std::iter::Peekable<std::str::Chars>, pattern: &str, dept
                     'a' | 'F' => 1,
                     'd' | 'H' | 'h' | 'K' | 'k' | 'm' | 's' | 'V' => 2,
                     'D' => 3,
-                    'G' | 'M' | 'L' | 'E' | 'Q' | 'q' | 'z' | 'O' => 4,
+                    'G' | 'M' | 'L' | 'E' | 'Q' | 'q' | 'O' => 4,
+                    'z' if count == 4 => unsupported!("the long names of time zones, zzzz"),
+                    'z' => 3,
                     'X' | 'x' | 'Z' => 5,
                     'y' => 6,
                     'S' => 9,

@@ -97,7 +97,19 @@ pub fn entries() -> Vec<Entry> {
             }),
         ),
         scalar(
-            "_stretch(interval, numeric)",
+            "_stretch(calendar, double) -> interval",
+            rows!(|parts: Vec<Value>, factor: f64| rescaled(&parts, |part| part * factor)?),
+        ),
+        scalar(
+            "_shrink(calendar, double) -> interval?",
+            rows!(|parts: Vec<Value>, divisor: f64| {
+                nonzero(divisor, "INTERVAL_DIVIDED_BY_ZERO")?;
+                rescaled(&parts, |part| part / divisor)?
+            }),
+        )
+        .ansi(),
+        scalar(
+            "_stretch(whole, numeric)",
             rows!(call, |length: i128, factor: Value| match factor {
                 Value::Int(factor) => checked(call, length * i128::from(factor))?,
                 _ => nearest(call, length as f64 * real(call, &factor))?,
@@ -105,7 +117,7 @@ pub fn entries() -> Vec<Entry> {
         )
         .typed(whole_interval),
         scalar(
-            "_shrink(interval, numeric)",
+            "_shrink(whole, numeric)",
             rows!(call, |length: i128, divisor: Value| {
                 let size = nonzero(real(call, &divisor), "INTERVAL_DIVIDED_BY_ZERO")?;
                 match divisor.int().map(i128::from) {
@@ -207,6 +219,15 @@ fn calendar_parts(parts: &[Value]) -> [i64; 3] {
     std::array::from_fn(|at| parts[at].int().unwrap_or(0))
 }
 
+/// A fraction of a month is dropped, and one of a day becomes microseconds.
+fn rescaled(parts: &[Value], change: impl Fn(f64) -> f64) -> Result<Value> {
+    let [months, days, micros] = calendar_parts(parts).map(|part| change(part as f64));
+    if !(months.abs() <= i32::MAX.into() && days.abs() <= i32::MAX.into()) {
+        fail!(Arithmetic, "ARITHMETIC_OVERFLOW", "The interval is too long.");
+    }
+    Ok(Value::from_iter([months as i64, days as i64, exact((micros + days.fract() * DAY as f64).round() as i128)?]))
+}
+
 fn length_of(unit: &str) -> Result<[i64; 3]> {
     let spelled = format!("1 {}", unit.to_lowercase().replace("dayofyear", "day"));
     let parts = if spelled == "1 quarter" {
@@ -242,7 +263,7 @@ fn whole_interval(call: &Call) -> Result<DataType> {
     match call.types[0] {
         DataType::YearMonth(..) => Ok(DataType::YearMonth(0, 1)),
         DataType::DayTime(..) => Ok(DataType::DayTime(0, 3)),
-        _ => unsupported!("multiplying or dividing an interval that mixes months with days"),
+        ref other => fail!(Analysis, "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "{other} is no interval."),
     }
 }
 

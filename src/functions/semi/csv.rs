@@ -41,7 +41,8 @@ pub struct Cut {
 impl Dialect {
     pub fn new(options: &Options) -> Result<Dialect> {
         let mark = |name: &str, default: &str| match options.get(name).unwrap_or(default).as_bytes() {
-            [] | [0] => Ok(None),
+            [0] if name != "lineSep" => Ok(None),
+            [] => Ok(None),
             [byte] => Ok(Some(*byte)),
             _ => fail!(IllegalArgument, "INVALID_OPTION_VALUE", "The option {name} must be one ASCII character."),
         };
@@ -294,7 +295,11 @@ impl<'a> CsvRules<'a> {
         if let Some(empty) = self.empty.as_ref().filter(|_| text.is_empty()) {
             return out.push_str(empty);
         }
-        let special = |byte: u8| dialect.ends_line(byte) || Some(byte) == dialect.quote && self.escapes_quotes;
+        let special = |byte: u8| {
+            matches!(byte, b'\n' | b'\r')
+                || dialect.ends_line(byte)
+                || Some(byte) == dialect.quote && self.escapes_quotes
+        };
         let unsafe_start = first && (text.trim().is_empty() || text.bytes().next() == dialect.comment)
             || text.bytes().next() == dialect.quote;
         let needed = self.quotes_all

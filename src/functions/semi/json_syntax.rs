@@ -181,6 +181,18 @@ pub fn write_text(out: &mut String, text: &str) {
     out.push('"');
 }
 
+/// Where Spark copies JSON, it escapes the characters that take two units of UTF-16.
+fn write_copied_text(out: &mut String, text: &str) {
+    let mut quoted = String::new();
+    write_text(&mut quoted, text);
+    for c in quoted.chars() {
+        match c.encode_utf16(&mut [0; 2]) {
+            [high, low] => *out += &format!("\\u{high:04X}\\u{low:04X}"),
+            _ => out.push(c),
+        }
+    }
+}
+
 /// Writes items between brackets, with commas.
 pub fn write_list<T>(
     out: &mut String,
@@ -210,10 +222,10 @@ impl Json<'_> {
                 *out += &crate::functions::text::double(text.parse().unwrap_or(f64::NAN))
             }
             Json::Number(text) => *out += text,
-            Json::Text(text) => write_text(out, text),
+            Json::Text(text) => write_copied_text(out, text),
             Json::Array(items, _) => write_list(out, ['[', ']'], items, |out, item| item.write(out)),
             Json::Object(members, _) => write_list(out, ['{', '}'], members, |out, (name, value)| {
-                write_text(out, name);
+                write_copied_text(out, name);
                 out.push(':');
                 value.write(out);
             }),

@@ -10,7 +10,7 @@ use crate::functions::prelude::*;
 
 pub fn entries() -> Vec<Entry> {
     vec![
-        scalar("like(string, string) -> boolean", like).shown("{0} LIKE {1}"),
+        scalar("like(string, string) -> boolean", like).shown("{0} LIKE {1}").safe(),
         scalar("like(string, string, const string) -> boolean", like).shown("{0} LIKE {1} ESCAPE '{2}'"),
         sql("ilike(string, string)", "like(lower($0), lower($1))"),
         sql("ilike(string, string, const string)", "like(lower($0), lower($1), $2)").shown("ilike({0}, {1})"),
@@ -135,6 +135,7 @@ fn translate(pattern: &str) -> String {
         pattern.split("(?").skip(1).any(|rest| rest.chars().take_while(char::is_ascii_alphabetic).any(|c| c == flag))
     };
     let (unicode, dot_all, multiline) = (flags('U'), flags('s'), flags('m'));
+    let ascii_folding = flags('i') && !flags('u') && !unicode;
     let pattern = pattern.replace("(?U)", "").replace("(?u)", "").replace("(?iu)", "(?i)");
     let (mut out, mut rest, mut classes) = (String::new(), pattern.as_str(), 0);
     let next = |rest: &mut &str| rest.chars().next().inspect(|c| *rest = &rest[c.len_utf8()..]);
@@ -171,6 +172,10 @@ fn translate(pattern: &str) -> String {
             (_, Some(letter)) if letter.is_ascii_alphanumeric() => write!(out, "\\{letter}"),
             (_, Some(other)) => write!(out, r"\x{{{:x}}}", u32::from(other)),
             ('.', _) if classes == 0 && !dot_all => write!(out, "[^{LINE_ENDS}]"),
+            (':', _) if classes > 0 => write!(out, r"\x3a"),
+            ('^', _) if classes == 0 && multiline => write!(out, r"^(?!\z)"),
+            // Without (?u), only ASCII letters ignore case.
+            _ if classes == 0 && c.is_alphabetic() && !c.is_ascii() && ascii_folding => write!(out, "(?-i:{c})"),
             ('~', _) if classes > 0 => write!(out, r"\~"),
             _ => {
                 classes = (classes + i32::from(c == '[') - i32::from(c == ']')).max(0);
