@@ -94,6 +94,7 @@ def test_crosstab_and_frequent_items(spark):
 def test_seeded_samples_are_sparks(spark):
     df = spark.range(0, 20, 1, 2)
     assert ids(df.sample(fraction=0.3, seed=11)) == [0, 1, 4, 7, 8, 13, 14, 16]
+    assert ids(df.sample(True, 0.5, 3)) == [5, 6, 13, 14, 17, 19]
     assert ids(df.sampleBy(df.id % 2, {0: 0.5}, 5)) == [0, 4, 6, 8, 10, 12, 16, 18]
     assert ids(df.randomSplit([1.0, 3.0], 7)[0]) == [8, 17]
 
