@@ -30,7 +30,9 @@ def to_pandas(table: _core.Table, schema: T.StructType, zone: str) -> Any:
     arrow = pa.table(table)
     columns = {}
     for index, field in enumerate(schema.fields):
-        if _arrow_converts(field.dataType):
+        # Arrow takes a null struct's fields for nulls, and so turns its integers into floats.
+        null_structs = isinstance(field.dataType, T.StructType) and arrow.column(index).null_count
+        if _arrow_converts(field.dataType) and not null_structs:
             columns[index] = _series(arrow.column(index), field.dataType, zone)
         else:
             read = reader(field.dataType, time_zone(zone)) or (lambda value: value)
