@@ -1,6 +1,6 @@
 """Records Apache Spark's answers to generated queries. Needs PySpark and Java.
 
-python -m tests.queries.record FILE [--count 5000] [--seed 0]
+python -m tests.queries.record FILE [--count 5000] [--seed 0] [--again]
 """
 
 import argparse
@@ -8,6 +8,7 @@ import json
 import logging
 from pathlib import Path
 
+from .check import load
 from .generate import generate
 from .outcome import outcome_of
 from .tables import create_tables
@@ -35,15 +36,17 @@ def main():
     parser.add_argument("file", type=Path)
     parser.add_argument("--count", type=int, default=5000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--again", action="store_true", help="record the file's own queries")
     args = parser.parse_args()
+    generated = (generate(number, args.seed) for number in range(args.count))
+    queries = load(args.file) if args.again else generated
 
     spark = SparkSession.builder.master("local[1]").config(map=_SETTINGS).getOrCreate()
     spark.sparkContext.setLogLevel("OFF")
     logging.disable()
     create_tables(spark)
     with args.file.open("w", encoding="utf-8") as file:
-        for number in range(args.count):
-            query = generate(number, args.seed)
+        for query in queries:
             query["expected"] = outcome_of(spark, query)
             query["expected"].pop("message", None)
             print(

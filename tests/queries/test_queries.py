@@ -8,7 +8,8 @@ from .outcome import outcome_of
 from .tables import create_tables
 
 SAMPLE = load(Path(__file__).with_name("sample.jsonl"))
-SHAPES = sorted({query["operations"][0] for query in SAMPLE})
+RECORDED = SAMPLE + load(Path(__file__).with_name("edges.jsonl"))
+SHAPES = sorted({query["operations"][0] for query in RECORDED})
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def tables(spark):
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_answers_agree_with_spark(tables, shape):
-    queries = [query for query in SAMPLE if query["operations"][0] == shape]
+    queries = [query for query in RECORDED if query["operations"][0] == shape]
     found = {query["sql"]: differences(query, outcome_of(tables, query)) for query in queries}
     assert {sql: aspects for sql, aspects in found.items() if aspects} == {}
 
