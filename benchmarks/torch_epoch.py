@@ -26,6 +26,8 @@ def seconds(epoch):
 
 
 def main():
+    # Threads only slow down the indexing of batches this small.
+    torch.set_num_threads(1)
     spark = SparkSession.builder.getOrCreate()
     names = [f"x{index}" for index in range(FEATURES)]
     columns = [F.rand(seed).alias(name) for seed, name in enumerate([*names, "y"])]

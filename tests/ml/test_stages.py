@@ -132,5 +132,8 @@ def test_stop_words_of_other_languages():
 
 
 def test_a_missing_stage_is_named():
-    with pytest.raises(AttributeError, match="does not support .*Word2Vec"):
+    with pytest.raises(NotImplementedError, match="does not support .*Word2Vec"):
         M.Word2Vec()
+    with pytest.raises(NotImplementedError, match="does not support .*RFormulaModel"):
+        M.RFormulaModel.load("model")
+    assert not hasattr(M, "StandardScalar")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from firesteel._missing import missing_attribute
 from firesteel.errors import IllegalArgumentException
+from firesteel.ml._absent import stand_in, with_absent
 from firesteel.ml._columns import VECTOR, read_input
 from firesteel.ml._moments import covariance
 from firesteel.ml.functions import array_to_vector, vector_to_array
@@ -143,4 +143,8 @@ class Summarizer:
 
 
 def __getattr__(name: str) -> object:
-    raise missing_attribute("pyspark.ml.stat", name)
+    return stand_in("pyspark.ml.stat", name)
+
+
+def __dir__() -> list[str]:
+    return with_absent("pyspark.ml.stat", __all__)

@@ -1,6 +1,6 @@
 """Stages that turn columns into features."""
 
-from firesteel._missing import missing_attribute
+from firesteel.ml._absent import stand_in, with_absent
 from firesteel.ml.feature.algebra import (
     DCT,
     PCA,
@@ -102,4 +102,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    raise missing_attribute("pyspark.ml.feature", name)
+    return stand_in("pyspark.ml.feature", name)
+
+
+def __dir__() -> list[str]:
+    return with_absent("pyspark.ml.feature", __all__)
