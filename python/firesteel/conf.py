@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +11,13 @@ __all__ = ["SparkConf"]
 # What the command line and `SparkContext.setSystemProperty` set. Each SparkConf starts from those
 # whose keys begin with "spark.".
 system_properties: dict[str, str] = {}
+
+_SECRET = re.compile(r"(?i)secret|password|token|(access|account|private)[._]?key")
+
+
+def redacted(key: str, value: str) -> str:
+    """A setting's value as it may be printed."""
+    return "*********(redacted)" if _SECRET.search(key) else value
 
 
 class SparkConf:
@@ -74,5 +82,7 @@ class SparkConf:
         return key in self._values
 
     def toDebugString(self) -> str:
-        """A `key=value` line for each setting, in the order of the keys."""
-        return "\n".join(f"{key}={value}" for key, value in sorted(self._values.items()))
+        """A `key=value` line for each setting, in the order of the keys, without secrets."""
+        return "\n".join(
+            f"{key}={redacted(key, value)}" for key, value in sorted(self._values.items())
+        )

@@ -7,9 +7,7 @@ import contextlib
 import importlib
 import itertools
 import os
-import shutil
 import sys
-import tempfile
 import threading
 import time
 import weakref
@@ -21,6 +19,7 @@ from firesteel import _core, _master, accumulators, version
 from firesteel._missing import missing_attribute, unsupported
 from firesteel._progress import ProgressBar
 from firesteel._properties import GROUP, TAGS, LocalProperties, tags_of
+from firesteel._scratch import ScratchFolder
 from firesteel.accumulators import Accumulator, AccumulatorParam
 from firesteel.conf import SparkConf, system_properties
 from firesteel.errors import PySparkRuntimeError
@@ -136,11 +135,9 @@ class SparkContext:
         self._cleanup.callback(atexit.unregister, self.stop)
 
     def _make_folders(self, parents: str | None) -> None:
-        parent = os.path.abspath(parents.split(",")[0]) if parents else None
-        if parent:
-            os.makedirs(parent, exist_ok=True)
-        self._folder = tempfile.mkdtemp(prefix="firesteel-", dir=parent)
-        self._cleanup.callback(shutil.rmtree, self._folder, ignore_errors=True)
+        scratch = ScratchFolder("context", parents)
+        self._cleanup.callback(scratch.remove)
+        self._folder = scratch.path
         self._added = _AddedFiles(os.path.join(self._folder, "files"))
         SparkFiles._root = self._added.root
         self._cleanup.callback(setattr, SparkFiles, "_root", None)

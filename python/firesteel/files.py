@@ -37,7 +37,7 @@ def local_path(path: str | os.PathLike[str]) -> str:
     elif "://" in text:
         from firesteel._missing import unsupported
 
-        raise unsupported(f"the {text.partition('://')[0]}:// file system", "Use a local path.")
+        raise unsupported(f"a {text.partition('://')[0]}:// path in this call", "Use a local path.")
     return os.path.abspath(text)
 
 

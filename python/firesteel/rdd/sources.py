@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from firesteel import _core, _pickling
+from firesteel.files import local_path
 from firesteel.rdd import RDD, blocks, objectfile
 from firesteel.rdd.blocks import Source
 from firesteel.rdd.partitioning import checked_count
@@ -93,7 +94,7 @@ def _read_pieces(load: Callable[[Any], Iterable[Any]], inputs: blocks.Inputs) ->
 def _from_files(
     sc: SparkContext, name: str, split: Callable[[Files], list[list[Any]]], load: Any
 ) -> RDD[Any]:
-    paths = _paths(name)
+    paths = [local_path(path) for path in _paths(name)]  # workers open these themselves
     rdd: RDD[Any] = RDD(
         sc, "MapPartitionsRDD", lambda: _pieces(sc, split(_core.list_files(paths)), load)
     )

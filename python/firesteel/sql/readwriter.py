@@ -18,7 +18,7 @@ from firesteel.sql.catalog.metastore import Relation, TableDefinition
 from firesteel.sql.catalog.names import file_format, show_name, split_name
 from firesteel.sql.column import Column, to_expr
 from firesteel.sql.conversion import literal, to_table
-from firesteel.sql.utils import expect_type, local_path, to_str
+from firesteel.sql.utils import data_path, expect_type, to_str
 
 if TYPE_CHECKING:
     from firesteel.sql.dataframe import DataFrame
@@ -72,7 +72,7 @@ class _Options(NamesWhatIsMissing):
         return file_format(self._format or self._session.conf.get("spark.sql.sources.default"))
 
     def _path_and_options(self, given: bool) -> tuple[str, dict[str, str]]:
-        path, options = tables.split_path(self._options)
+        path, options = tables.split_path(self._options, data_path)
         if path and given:
             raise AnalysisException("Give the path as an argument or as an option, not as both.")
         return path, options
@@ -119,7 +119,7 @@ class DataFrameReader(_Options):
         paths = [path or option] if not isinstance(path, (list, tuple)) else path
         if path is None and not option:
             raise IllegalArgumentException("load needs a path.")
-        frame = core.read(source, [local_path(item) for item in paths], columns, settings)
+        frame = core.read(source, [data_path(item) for item in paths], columns, settings)
         return DataFrame(frame, self._session)
 
     def table(self, tableName: str) -> "DataFrame":
@@ -350,7 +350,7 @@ class DataFrameWriter(_Writer):
         option, settings = self._path_and_options(path is not None)
         if path is None and not option:
             raise IllegalArgumentException("save needs a path.")
-        target = option or local_path(path)
+        target = option or data_path(path)
         self._rows.write(source, target, self._mode, settings, self._layout.partition_by)
         self._resolver.files_changed(target)
 

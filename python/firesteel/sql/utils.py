@@ -19,6 +19,7 @@ from firesteel.errors import StreamingQueryException as StreamingQueryException
 from firesteel.errors import UnknownException as UnknownException
 
 # Java's three-letter names that the zone database lacks.
+_STORES = ("s3://", "s3a://", "gs://", "abfss://")
 _SHORT_ZONES = {
     "BST": "Asia/Dhaka",
     "CST": "America/Chicago",
@@ -79,14 +80,24 @@ def quote_text(text: str) -> str:
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
+def data_path(path: Any) -> str:
+    """As `local_path`, but the address of an object store passes as it is."""
+    return path if isinstance(path, str) and path.startswith(_STORES) else local_path(path)
+
+
 def local_path(path: Any) -> str:
     """The absolute path that a path or a `file:` URI names."""
     expect_type("path", path, str, os.PathLike)
     text = os.fspath(path)
     if text.startswith("file:"):
         text = re.sub(r"^file:(//(localhost)?(?=/))?", "", text)
+    elif text.startswith(_STORES):
+        raise unsupported(
+            f"a table or database at a {text.partition(':')[0]}:// path",
+            "Read the path and make a temporary view of it.",
+        )
     elif scheme := re.match(r"([A-Za-z][A-Za-z0-9+.-]+)://|(dbfs|hdfs):/", text):
-        raise unsupported(f"the file system of {scheme[0]} paths", "Use a local path.")
+        raise unsupported(f"the file system of {scheme[0]} paths", "Use a local path or s3://.")
     if not text:
         raise IllegalArgumentException("A path can't be empty.")
     return os.path.abspath(text)

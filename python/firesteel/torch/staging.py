@@ -6,9 +6,7 @@ import contextlib
 import functools
 import json
 import mmap
-import os
 import shutil
-import tempfile
 import weakref
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +17,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from firesteel._core import Table
+from firesteel._scratch import ScratchFolder
 from firesteel.sql.types import StringType, StructField, StructType
 from firesteel.torch.columns import ColumnError, Tensor, same_widths, to_arrays
 
@@ -34,16 +33,9 @@ class Folder:
 
     def __init__(self, df: DataFrame) -> None:
         setting = df.sparkSession.sparkContext.getConf().get("spark.local.dir")
-        parent = setting.split(",")[0] if setting else None
-        if parent:
-            os.makedirs(parent, exist_ok=True)
-        self.path = Path(tempfile.mkdtemp(prefix="firesteel-torch-", dir=parent)).absolute()
-        weakref.finalize(self, _remove, self.path, os.getpid())
-
-
-def _remove(path: Path, owner: int) -> None:
-    if os.getpid() == owner:
-        shutil.rmtree(path, ignore_errors=True)
+        scratch = ScratchFolder("torch", setting)
+        self.path = Path(scratch.path)
+        weakref.finalize(self, scratch.remove)
 
 
 @dataclass(frozen=True)

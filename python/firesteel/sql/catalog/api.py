@@ -10,7 +10,7 @@ from firesteel.sql.catalog import partitions, tables, views
 from firesteel.sql.catalog.definitions import create_statement, schema_of
 from firesteel.sql.catalog.metastore import Relation, TableDefinition
 from firesteel.sql.catalog.names import CATALOG, file_format, matches, split_name
-from firesteel.sql.utils import local_path, to_str
+from firesteel.sql.utils import data_path, local_path, to_str
 
 if TYPE_CHECKING:
     from firesteel.sql.dataframe import DataFrame
@@ -290,8 +290,8 @@ class Catalog(NamesWhatIsMissing):
 
     def refreshByPath(self, path: str) -> None:
         """As `refreshTable`, for everything that reads files under `path`."""
-        self._session._core.clear_caches(local_path(path))
-        self._resolver.files_changed(local_path(path))
+        self._session._core.clear_caches(data_path(path))
+        self._resolver.files_changed(data_path(path))
 
     def _create_temp_view(self, name: str, df: "DataFrame", replace: bool, is_global: bool) -> None:
         try:

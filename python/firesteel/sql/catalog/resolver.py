@@ -12,7 +12,7 @@ from firesteel.sql import types as T
 from firesteel.sql.catalog.metastore import Metastore, Relation, TableDefinition, ViewDefinition
 from firesteel.sql.catalog.names import CATALOG, FORMATS, show_name
 from firesteel.sql.conf import RuntimeConfig
-from firesteel.sql.utils import local_path, quote_name
+from firesteel.sql.utils import data_path, quote_name
 
 MAX_VIEW_DEPTH = 100
 
@@ -167,7 +167,7 @@ class Resolver:
     def _files(self, parts: Sequence[str]) -> Frame:
         if len(parts) != 2 or parts[0].lower() not in FORMATS:
             raise self.not_found(parts)
-        return self.core.read(parts[0].lower(), [local_path(parts[1])], None, {})
+        return self.core.read(parts[0].lower(), [data_path(parts[1])], None, {})
 
     def plan_query(self, query: Query, inputs: list[Input] | None = None) -> Frame:
         """A query's frame. The relations that it reads are added to `inputs`."""
@@ -302,6 +302,8 @@ class Resolver:
 
     def files_changed(self, path: str) -> None:
         """Forgets the tables that lie above or below `path`."""
+        if not os.path.isabs(path):  # no table lies on an object store
+            return
         for relation in self.everything():
             if isinstance(relation.definition, TableDefinition):
                 location = relation.definition.location

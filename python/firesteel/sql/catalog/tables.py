@@ -7,7 +7,7 @@ there are no files. So nothing is ever deleted that the catalog did not write.
 import contextlib
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from firesteel._core import Frame
 from firesteel.errors import AnalysisException, SparkRuntimeException
@@ -46,9 +46,11 @@ def redefine(
         resolver.files_changed(definition.location)
 
 
-def split_path(options: dict[str, str]) -> tuple[str, dict[str, str]]:
+def split_path(
+    options: dict[str, str], resolve: Callable[[str], str] = local_path
+) -> tuple[str, dict[str, str]]:
     """The location that the option `path` names, or "", and the other options."""
-    paths = [local_path(value) for key, value in options.items() if key.lower() == "path"]
+    paths = [resolve(value) for key, value in options.items() if key.lower() == "path"]
     others = {key: value for key, value in options.items() if key.lower() != "path"}
     return (paths[-1] if paths else ""), others
 

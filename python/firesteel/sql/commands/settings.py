@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from firesteel._core import Frame
 from firesteel._missing import unsupported
+from firesteel.conf import redacted
 from firesteel.sql.catalog.names import CATALOG
 from firesteel.sql.commands.statement import Statement, result_frame
 from firesteel.sql.conf import TIME_ZONE
@@ -26,13 +27,15 @@ def assignment(session: "SparkSession", text: str) -> Frame | None:
     if len(value) > 1 and value[0] == value[-1] == "`":
         value = value[1:-1]
     session.conf.set(key, value)
-    return result_frame(session, _COLUMNS, [(key, value)])
+    return result_frame(session, _COLUMNS, [(key, redacted(key, value))])
 
 
 def set_(sql: Statement) -> Frame | None:
     conf = sql.session.conf
     if sql.kind() == "end":
-        return sql.result(_COLUMNS, sorted(conf.getAll.items()))
+        return sql.result(
+            _COLUMNS, sorted((key, redacted(key, value)) for key, value in conf.getAll.items())
+        )
     if sql.take("TIME ZONE"):
         if sql.word() == "INTERVAL":
             raise unsupported("SET TIME ZONE INTERVAL", "Give an offset such as '+02:00'.")
@@ -55,7 +58,7 @@ def set_(sql: Statement) -> Frame | None:
     key = sql.key()
     sql.end()
     value = conf._value(key)
-    return sql.result(_COLUMNS, [(key, "<undefined>" if value is None else value)])
+    return sql.result(_COLUMNS, [(key, "<undefined>" if value is None else redacted(key, value))])
 
 
 def reset(sql: Statement) -> None:
