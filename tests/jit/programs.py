@@ -26,6 +26,7 @@ def evens(limit):
     for n in range(limit):
         if n % 2 == 0: yield n
 def total(*parts): return sum(parts)
+def steady(value): return value if value == value else 0  # A NaN's hash is its address.
 add_rate = adder(RATE)
 """
 
@@ -41,13 +42,15 @@ TEMPLATES = {
         math.comb(<i> % 30, <k>); math.factorial(<i> % 15); divmod(<i>, <k>)[1]; round(<i>, -1)
         pow(<i>, <k>, 97); <i>.bit_length(); <t>[0]; (<l> + [1])[<i> % 2 - 1]; <s>.find(<s>)
         <s>.count(<s>); <l>.count(<i>); ord((<s> + 'é')[0]); int(str(<i>)); CODES.get(<s>, <i>)
-        CODES['b']; LIMIT; scale(<i>); scale(<i>, shift=<i>, by=3); adder(<i>)(<i>); hash(<i>)
+        CODES['b']; LIMIT; scale(<i>); scale(<i>, shift=<i>, by=3); adder(<i>)(<i>)
+        hash(steady(<i>))
         sum(<i:e> for e in <l>); max(<l>, default=<i>); min(<l> + [0], key=lambda e: <i:e>)
         next((e for e in <l> if <b:e>), <i>); (lambda e, by=<i>: <i:e> + by)(<i>); len(set(<l>))
         functools.reduce(operator.sub, <l>, <i>); bisect.bisect(PRICES[1:], <n>); <d>.get(<i>, 0)
         random.randint(1, 99); random.randrange(<i> % 50 + 1); random.randrange(-5, 40, <k>)
         random.getrandbits(<i> % 64); random.choice(<l> + [3]); OWN.randint(0, <k>); len(<d>)
-        random.Random(<n>).randrange(1000); sum(<d>.values()); range(<i> % 9, 40, <k>)[-1]
+        random.Random(steady(<n>)).randrange(1000)
+        sum(<d>.values()); range(<i> % 9, 40, <k>)[-1]
         len(range(<i>, <i>, -<k>)); math.prod(<l>); operator.itemgetter(0)(<t>)
         math.lcm(<i>, <k>)""",
     "f": """<f> + <n>; <n> - <f>; <f> * <n>; <n> / <n>; <n> / <k>; <f> // <n>; <n> % <f>; -<f>
@@ -102,7 +105,8 @@ TEMPLATES = {
 STATEMENTS = """<v:i> += <i>; <v:f> *= <n>; <v:n> += <n>; <v:n> -= <f>; <v:s> += <s>; <v:l> += [<i>]
     <v:l>.append(<i>); <v:l>.sort(); <v:l>.reverse(); <v:l>.insert(<i>, <i>); random.shuffle(<v:l>)
     <v:l> and <v:l>.pop(); <v:d>[<i>] = <i>; <v:d>.setdefault(<i>, <i>); <v:i>, <v:f> = <t>
-    <v:i>, <v:i> = <i>, <i>; <v:i>, *<v:l> = <l> + [0]; random.seed(<n>); OWN.seed(<i>)
+    <v:i>, <v:i> = <i>, <i>; <v:i>, *<v:l> = <l> + [0]
+    random.seed(steady(<n>)); OWN.seed(steady(<i>))
     assert <b> or <b> or <b>, 'no'; <v:l>[0] = <i>"""
 BOUNDED = {"i": "({}) % 1009", "n": "({}) % 1009", "s": "({})[:9]", "l": "({})[:5]"}
 BOUNDED |= {"m": BOUNDED["l"], "w": BOUNDED["l"], "t": "(1, ({})[1])"}
