@@ -229,6 +229,8 @@ class Session:
         """What was set, else the default of a setting that the core knows."""
     def settings(self) -> dict[str, str]:
         """Those that were set."""
+    def memory_budget(self) -> int:
+        """In bytes: `spark.driver.memory`, else a share of the machine or its cgroup."""
     def set_task_context(self, context: bytes) -> None:
         """Bytes that workers get with each task of the actions that this thread starts."""
     def cancel(self, thread: int | None = None) -> None:

@@ -185,7 +185,13 @@ impl Analyzer<'_> {
             let heading = if let Form::Alias(names, _) = &label.form {
                 names[0].clone()
             } else {
-                text::of(&value, &column.data_type, Style::Cast, &self.settings)
+                let given = resolver.resolve(label)?.data_type.clone();
+                text::of(
+                    &resolver.constant(label, &given, "Each value of a pivot")?,
+                    &given,
+                    Style::Cast,
+                    &self.settings,
+                )
             };
             let filter =
                 resolver.apply("_same", vec![column.clone(), Expr::literal(value, column.data_type.clone())])?;

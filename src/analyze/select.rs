@@ -45,7 +45,10 @@ fn at_position<T: Clone>(items: &[T], number: i64, condition: &'static str) -> R
 impl Resolver<'_> {
     /// An item of a select list as a column. One that only names a column keeps that column's id.
     pub(super) fn item(&self, term: &Term, expr: &Expr) -> Attr {
-        let name = super::names::own_name(term).unwrap_or_else(|| self.display(term));
+        // Only a whole column keeps its name through a cast.
+        let is_field = matches!(term.form, Form::Cast { .. })
+            && matches!(&term.args[0].form, Form::Name(parts) if super::columns::find(&self.input.output, parts, &self.analyzer.settings).is_ok_and(|found| found.is_some_and(|(_, used)| used < parts.len())));
+        let name = super::names::own_name(term).filter(|_| !is_field).unwrap_or_else(|| self.display(term));
         match (&term.form, expr.attr()) {
             (Form::Name(_) | Form::Bound(..) | Form::Resolved(_), Some(attr)) if *attr.name == name && !attr.hidden => {
                 attr.clone()

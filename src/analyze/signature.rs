@@ -57,6 +57,7 @@ fn member(class: &str, given: &DataType) -> Option<DataType> {
         "local" => (*given == TimestampNtz, None),
         "datetime" => (given.is_datetime(), None),
         "interval" => (given.is_interval(), None),
+        "length" => (matches!(given, YearMonth(..) | DayTime(..)), None),
         "year_month" => (matches!(given, YearMonth(..)), None),
         "day_time" => (matches!(given, DayTime(..)), None),
         "calendar" => (*given == Calendar, None),
@@ -76,7 +77,7 @@ fn member(class: &str, given: &DataType) -> Option<DataType> {
     if accepted { Some(given.clone()) } else { otherwise }
 }
 
-const CLASSES: &str = "any numeric integral small floating decimal whole measure time local datetime interval year_month day_time calendar \
+const CLASSES: &str = "any numeric integral small floating decimal whole measure time local datetime interval length year_month day_time calendar \
     array array<array> array<struct> map struct nested vector feature words";
 
 fn parameter(text: &'static str) -> Result<Parameter> {

@@ -113,6 +113,9 @@ impl Resolver<'_> {
                         "{name} can't read {result}: its schema must be a struct, or for JSON an array or a map."
                     );
                 }
+                if name == "from_csv" && result.fields().iter().any(|field| field.data_type.is_nested()) {
+                    fail!(Analysis, "UNSUPPORTED_DATATYPE", "CSV can't hold the nested types in {result}.");
+                }
                 let mut args = vec![self.cast(text, &DataType::String)?];
                 for options in options {
                     let map = DataType::map(DataType::String, DataType::String, true);

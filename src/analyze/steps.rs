@@ -162,7 +162,7 @@ impl Analyzer<'_> {
     }
 
     fn values(&self, rows: &[Vec<Term>]) -> Result<Plan> {
-        let local = |columns, rows| Local { partitions: vec![vec![Batch::new(columns, rows)]], sized: true };
+        let local = |columns, rows| Local::of(vec![vec![Batch::new(columns, rows)]], true);
         let nothing = Plan::scan(local(Vec::new(), 1), &[]);
         let (resolver, mut fields, mut columns) = (&mut Resolver::new(self, &nothing), Vec::new(), Vec::new());
         if rows.iter().any(|row| row.len() != rows[0].len()) {

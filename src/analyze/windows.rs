@@ -82,7 +82,7 @@ impl Resolver<'_> {
             args.extend(
                 self.unify(vec![key.clone(), bound], "a range", "DATATYPE_MISMATCH.RANGE_FRAME_INVALID_TYPE")?.0,
             );
-            *edge = Some(sign);
+            *edge = Some(if matches!(offset.form, Form::Literal(Value::Int(..0), _)) { -sign } else { sign });
         }
         if matches!(edges, [Some(start), Some(end)] if start > end) {
             fail!(

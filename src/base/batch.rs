@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, BooleanArray, ListArray, StructArray, UInt32Array, new_empty_array};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, ListArray, StructArray, UInt32Array, new_empty_array};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute;
-use arrow::datatypes::Field as StoredField;
+use arrow::datatypes::{DataType as Stored, Field as StoredField};
 
 use super::{DataType, Result, types::positional};
 
 /// How many rows a source puts in one batch.
 pub const BATCH_ROWS: usize = 32_768;
+
+/// Wide rows come in batches of about this size.
+pub const BATCH_BYTES: usize = 8 << 20;
 
 /// The batches of one partition, computed as they are asked for.
 pub type Stream = Box<dyn Iterator<Item = Result<Batch>>>;
@@ -50,7 +53,13 @@ impl Batch {
 
     /// Cuts a large batch into those of the usual size.
     pub fn chunks(self) -> impl Iterator<Item = Batch> {
-        (0..self.rows).step_by(BATCH_ROWS).map(move |start| self.slice(start, BATCH_ROWS.min(self.rows - start)))
+        self.cut(BATCH_BYTES)
+    }
+
+    /// Cuts it into batches of at most the usual number of rows, and about `bytes`.
+    pub fn cut(self, bytes: usize) -> impl Iterator<Item = Batch> {
+        let size = (bytes / (self.bytes() / self.rows.max(1)).max(1)).clamp(1, BATCH_ROWS);
+        (0..self.rows).step_by(size).map(move |start| self.slice(start, size.min(self.rows - start)))
     }
 
     pub fn select(&self, positions: &[usize]) -> Batch {
@@ -74,7 +83,23 @@ impl Batch {
     }
 
     pub fn bytes(&self) -> usize {
-        self.columns.iter().map(|column| column.to_data().get_slice_memory_size().unwrap_or(0)).sum()
+        self.columns.iter().map(|column| bytes_of(column)).sum()
+    }
+}
+
+/// What the rows of a column take, not counting the rest of any buffer that it is a slice of.
+pub fn bytes_of(column: &dyn Array) -> usize {
+    let spanned = |offsets: &[i64]| 8 * column.len() + (offsets[offsets.len() - 1] - offsets[0]) as usize;
+    match column.data_type() {
+        Stored::LargeUtf8 => spanned(column.as_string::<i64>().offsets()),
+        Stored::LargeBinary => spanned(column.as_binary::<i64>().offsets()),
+        Stored::Struct(_) => column.as_struct().columns().iter().map(|field| bytes_of(field)).sum(),
+        Stored::List(_) => {
+            let list = column.as_list::<i32>();
+            let (start, end) = (list.offsets()[0] as usize, list.offsets()[list.len()] as usize);
+            4 * list.len() + bytes_of(&list.values().slice(start, end - start))
+        }
+        other => other.primitive_width().map_or(column.len() / 8, |width| width * column.len()),
     }
 }
 

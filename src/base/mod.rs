@@ -10,7 +10,7 @@ mod type_json;
 mod types;
 mod value;
 
-pub use batch::{BATCH_ROWS, Batch, Stream, list_of, spread, struct_of};
+pub use batch::{BATCH_BYTES, BATCH_ROWS, Batch, Stream, bytes_of, list_of, spread, struct_of};
 pub use builder::{Builder, array_of};
 pub use error::{Class, Error, Result, nearest};
 pub use settings::Settings;

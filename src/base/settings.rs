@@ -25,6 +25,9 @@ const KNOWN: &[(&str, &str, Kind)] = &[
     ("spark.sql.adaptive.enabled", "true", Kind::Flag),
     ("spark.sql.adaptive.coalescePartitions.enabled", "true", Kind::Flag),
     ("spark.sql.adaptive.advisoryPartitionSizeInBytes", "67108864b", Kind::Bytes),
+    ("spark.sql.adaptive.skewJoin.enabled", "true", Kind::Flag),
+    ("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes", "268435456b", Kind::Bytes),
+    ("spark.driver.memory", "", Kind::Bytes),
     ("spark.sql.autoBroadcastJoinThreshold", "10485760b", Kind::Bytes),
     ("spark.sql.files.maxPartitionBytes", "134217728b", Kind::Bytes),
     ("spark.sql.files.openCostInBytes", "4194304b", Kind::Bytes),
@@ -88,7 +91,8 @@ impl Settings {
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        let default = || KNOWN.iter().find(|known| known.0 == key).map(|known| known.1);
+        let default =
+            || KNOWN.iter().find(|known| known.0 == key).map(|known| known.1).filter(|default| !default.is_empty());
         self.given.get(key).map(String::as_str).or_else(default)
     }
 
@@ -107,6 +111,13 @@ impl Settings {
     /// A count or a size in bytes; a negative one is 0.
     pub fn size(&self, key: &str) -> usize {
         bytes(self.text(key)).unwrap_or(0).max(0) as usize
+    }
+
+    /// As in Spark, a number with no unit counts mebibytes.
+    pub fn driver_memory(&self) -> Option<usize> {
+        let text = self.text("spark.driver.memory");
+        let unit = if text.ends_with(|c: char| c.is_ascii_digit()) { "m" } else { "" };
+        bytes(&[text, unit].concat()).map(|size| size.max(1 << 20) as usize)
     }
 
     pub fn same_name(&self, left: &str, right: &str) -> bool {

@@ -131,8 +131,9 @@ impl Eq for Value {}
 
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
         match self {
-            Value::Null => state.write_u8(0),
+            Value::Null => {}
             Value::Bool(flag) => flag.hash(state),
             Value::Int(number) => number.hash(state),
             Value::Float(number) if number.is_nan() => state.write_u8(1),

@@ -105,7 +105,7 @@ impl PyExpr {
         let edge = |offset: Option<i64>| match offset {
             None => Edge::Unbounded,
             Some(0) => Edge::Current,
-            Some(offset @ ..0) => Edge::Preceding(Term::integer(offset.saturating_neg())),
+
             Some(offset) => Edge::Following(Term::integer(offset)),
         };
         let frame = frame.map(|(unit, start, end)| plan::Frame { rows: unit == "rows", edges: [start, end].map(edge) });

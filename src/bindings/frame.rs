@@ -8,8 +8,8 @@ use super::expr::{PyExpr, PyFunction, terms};
 use super::session::PySession;
 use super::table::PyTable;
 use crate::analyze::{Resolver, UNRESOLVED_OUTER};
-use crate::base::{DataType, Error, Result, check_depth};
-use crate::formats::listing;
+use crate::base::{DataType, Error, Result, check_depth, lock};
+use crate::formats::store::located;
 use crate::functions::semi::Options;
 use crate::plan::{
     Attr, Column, Context, Expr, Form, Grouping, Has, JoinKind, JoinOn, Layout, Local, Op, Plan, Query, SetOp, Step,
@@ -68,6 +68,17 @@ impl Frame {
     fn becoming(&self, py: Python<'_>, plan: Plan) -> PyResult<Frame> {
         check_depth(plan.depth, "plan")?;
         Ok(Frame::of(self.session.bind(py), plan))
+    }
+
+    /// Runs an action whose adaptive decisions `explain` is to show.
+    fn compute<T: Send>(
+        &self,
+        py: Python<'_>,
+        action: impl FnOnce(&Plan, &Context) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        self.run(py, |plan, context| {
+            action(plan, context).inspect(|_| lock(&plan.decisions).clone_from(&lock(&context.job.decisions)))
+        })
     }
 
     fn run<T: Send>(&self, py: Python<'_>, action: impl FnOnce(&Plan, &Context) -> Result<T> + Send) -> PyResult<T> {
@@ -274,24 +285,24 @@ impl Frame {
     }
 
     fn checkpoint(&self, py: Python<'_>) -> PyResult<Frame> {
-        self.becoming(py, self.run(py, actions::checkpoint)?)
+        self.becoming(py, self.compute(py, actions::checkpoint)?)
     }
 
     fn partition_count(&self, py: Python<'_>) -> PyResult<usize> {
-        self.run(py, actions::partition_count)
+        self.compute(py, actions::partition_count)
     }
 
     fn collect(&self, py: Python<'_>) -> PyResult<PyTable> {
-        let batches = self.run(py, actions::collect)?.into_iter().flat_map(|table| table.batches).collect();
+        let batches = self.compute(py, actions::collect)?.into_iter().flat_map(|table| table.batches).collect();
         Ok(PyTable(Table { fields: self.plan()?.fields(), batches }))
     }
 
     fn collect_partitions(&self, py: Python<'_>) -> PyResult<Vec<PyTable>> {
-        Ok(self.run(py, actions::collect)?.into_iter().map(PyTable).collect())
+        Ok(self.compute(py, actions::collect)?.into_iter().map(PyTable).collect())
     }
 
     fn count(&self, py: Python<'_>) -> PyResult<usize> {
-        self.run(py, actions::count)
+        self.compute(py, actions::count)
     }
 
     fn texts(&self, py: Python<'_>) -> PyResult<Frame> {
@@ -300,7 +311,7 @@ impl Frame {
     }
 
     fn explain(&self, py: Python<'_>, mode: &str) -> PyResult<String> {
-        self.run(py, |plan, context| schedule::explain(&plan.without_hidden(), mode, &context.settings))
+        self.run(py, |plan, context| schedule::explain(plan, mode, &context.settings))
     }
 
     fn fingerprint(&self, py: Python<'_>) -> PyResult<u64> {
@@ -335,12 +346,12 @@ impl Frame {
     ) -> PyResult<()> {
         let target = Target {
             format,
-            path: &listing::local_path(path)?,
+            path: &located(path)?,
             mode,
             options: Options::new(options)?,
             partition_by: &partition_by,
         };
-        self.run(py, |plan, context| actions::write(plan, &target, context))?;
+        self.compute(py, |plan, context| actions::write(plan, &target, context))?;
         self.session.get().session.refresh(target.path);
         Ok(())
     }

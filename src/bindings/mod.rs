@@ -10,8 +10,8 @@ mod values;
 
 use pyo3::prelude::*;
 
-use crate::base::Error;
-use crate::formats::listing;
+use crate::base::{Error, Settings};
+use crate::formats::{listing, store::located};
 use crate::functions::semi::Options;
 use crate::sim::dispatch::InstructionSet;
 use crate::sim::streams::{LANES, Streams};
@@ -55,11 +55,13 @@ fn function_names() -> Vec<&'static str> {
 
 #[pyfunction]
 fn list_files(paths: Vec<String>) -> PyResult<Vec<(String, u64)>> {
-    let roots = paths.iter().map(|path| listing::local_path(path)).collect::<Result<Vec<_>, _>>()?;
-    Ok(listing::list(&roots, &Options::default())?
-        .iter()
-        .map(|file| (file.path.display().to_string(), file.size))
-        .collect())
+    let local = |path: &String| match located(path)? {
+        root if root.is_absolute() => Ok(root),
+        _ => unsupported!("reading whole files from an object store; textFile and DataFrames can read there"),
+    };
+    let roots = paths.iter().map(local).collect::<crate::base::Result<Vec<_>>>()?;
+    let files = listing::list(&roots, &Options::default(), &Settings::new(1).into())?;
+    Ok(files.iter().map(|file| (file.path.display().to_string(), file.size)).collect())
 }
 
 #[pyfunction]

@@ -14,10 +14,10 @@ use super::frame::Frame;
 use super::table::PyTable;
 use crate::analyze::{Analyzer, Catalog};
 use crate::base::{DataType, Error, Field, Result, lock};
-use crate::formats::{self, listing};
+use crate::formats::{self, store::located};
 use crate::functions::semi::Options;
 use crate::plan::{Context, Local, Plan, Query, Range, Step, Term, Trials};
-use crate::runtime::{Event, Job, STACK_BYTES, catch_panic};
+use crate::runtime::{Event, Job, Memory, STACK_BYTES, catch_panic};
 use crate::session::{Session, actions};
 use crate::sim::dispatch::InstructionSet;
 use crate::sim::{Casino, Portfolio, Simulation};
@@ -112,7 +112,7 @@ impl PySession {
             let context = &context;
             std::thread::Builder::new()
                 .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, move || sender.send(catch_panic(|| work(context))).is_ok())
+                .spawn_scoped(scope, move || sender.send(context.job.enter(|| catch_panic(|| work(context)))).is_ok())
                 .map_err(Error::internal)?;
             loop {
                 match py.detach(|| lock(&receiver).recv_timeout(SLICE)) {
@@ -210,6 +210,10 @@ impl PySession {
         self.session.settings().given().clone()
     }
 
+    fn memory_budget(&self) -> usize {
+        Memory::new(&self.session.settings()).budget
+    }
+
     fn set_task_context(&self, context: &[u8]) {
         TASK_CONTEXT.set(context.into());
     }
@@ -231,10 +235,7 @@ impl PySession {
         let fields = partitions.first().map(|table| table.0.fields.clone()).unwrap_or_default();
         Frame::of(
             this,
-            Plan::scan(
-                Local { partitions: partitions.iter().map(|table| table.0.batches.clone()).collect(), sized },
-                &fields,
-            ),
+            Plan::scan(Local::of(partitions.iter().map(|table| table.0.batches.clone()).collect(), sized), &fields),
         )
     }
 
@@ -312,7 +313,7 @@ impl PySession {
     #[pyo3(signature = (path=None))]
     fn clear_caches(&self, path: Option<&str>) -> PyResult<()> {
         match path {
-            Some(path) => self.session.refresh(&listing::local_path(path)?),
+            Some(path) => self.session.refresh(&located(path)?),
             None => self.session.uncache_all(),
         }
         Ok(())

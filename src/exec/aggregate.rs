@@ -1,24 +1,24 @@
 //! Grouping and aggregating, and keeping the first row of each key.
+//!
+//! Each has a partial phase, which passes on what it has whenever its memory is full, and a final
+//! phase, which is given parts that fit.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, BooleanArray, UInt64Array};
+use arrow::array::AsArray;
 
 use super::groups::Groups;
 use crate::base::{Batch, Error, Result, Stream};
 use crate::functions::aggregate::Accumulator;
 use crate::functions::{Body, Call};
 
-/// A partial aggregate passes its groups on when it has this many, to bound its memory.
-const PARTIAL_GROUPS: usize = 1 << 21;
-
 #[derive(Clone)]
 pub struct Aggregate {
     pub call: Arc<Call>,
-    pub args: Range<usize>,
+    /// `None` if other rows feed this aggregate: these leave its states empty.
+    pub args: Option<Range<usize>>,
     pub filter: Option<usize>,
-    pub distinct: bool,
 }
 
 pub fn accumulator(call: &Arc<Call>) -> Result<Box<dyn Accumulator>> {
@@ -30,23 +30,22 @@ pub fn accumulator(call: &Arc<Call>) -> Result<Box<dyn Accumulator>> {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Phase {
-    /// From rows to states. A group may come out more than once.
-    Partial,
+    /// From rows to states, in at most about this many bytes. A group may come out more than once.
+    Partial(usize),
     /// From the output of `Partial` to values.
     Final,
-    Complete,
 }
 
 /// The input's first `keys` columns are the keys. With none, there is a row even for no input.
 pub fn aggregate(mut input: Stream, keys: usize, aggregates: Arc<[Aggregate]>, phase: Phase) -> Result<Stream> {
-    let mut states =
-        aggregates.iter().map(|own| Ok((accumulator(&own.call)?, Groups::default()))).collect::<Result<Vec<_>>>()?;
+    let mut states = aggregates.iter().map(|own| accumulator(&own.call)).collect::<Result<Vec<_>>>()?;
     let (mut groups, mut ended) = (Groups::default(), false);
-    let mut round = move || {
+    let room = if let Phase::Partial(room) = phase { room } else { usize::MAX };
+    Ok(super::rounds(move || {
         if ended {
             return Ok(None);
         }
-        while phase != Phase::Partial || groups.count < PARTIAL_GROUPS {
+        while groups.count == 0 || groups.bytes() + states.iter().map(|state| state.bytes()).sum::<usize>() < room {
             let Some(batch) = input.next().transpose()? else {
                 ended = true;
                 break;
@@ -55,55 +54,39 @@ pub fn aggregate(mut input: Stream, keys: usize, aggregates: Arc<[Aggregate]>, p
                 continue;
             }
             groups.add(&batch.columns[..keys], batch.rows)?;
-            for (at, (own, (accumulator, seen))) in aggregates.iter().zip(&mut states).enumerate() {
+            for (at, (own, state)) in aggregates.iter().zip(&mut states).enumerate() {
                 match phase {
                     Phase::Final => {
-                        accumulator.merge(&batch.columns[keys + at..=keys + at], &groups.numbers, groups.count)?
+                        state.merge(&batch.columns[keys + at..=keys + at], &groups.numbers, groups.count)?
                     }
-                    _ => add(own, accumulator.as_mut(), seen, &batch, &groups)?,
+                    Phase::Partial(_) => add(own, state.as_mut(), &batch, &groups)?,
                 }
             }
         }
         let count = if keys == 0 { 1 } else { groups.count };
-        let values = states.iter_mut().map(|(accumulator, _)| accumulator.finish(count));
-        Result::Ok(Some(Batch::new(groups.take_keys()?.into_iter().chain(values).collect(), count)))
+        let values = states.iter_mut().map(|state| state.finish(count));
+        Ok(Some(Batch::new(groups.take_keys()?.into_iter().chain(values).collect(), count)))
+    }))
+}
+
+fn add(own: &Aggregate, state: &mut dyn Accumulator, batch: &Batch, groups: &Groups) -> Result<()> {
+    let Some(args) = own.args.clone().map(|args| &batch.columns[args]) else { return Ok(()) };
+    let Some(filter) = own.filter.map(|at| batch.columns[at].as_boolean()) else {
+        return state.add(args, &groups.numbers, groups.count);
     };
-    Ok(Box::new(std::iter::from_fn(move || round().transpose()).flat_map(|batch| super::blocking(|| batch.map(Some)))))
+    let numbers: Vec<_> =
+        groups.numbers.iter().zip(filter).filter(|(_, kept)| *kept == Some(true)).map(|(number, _)| *number).collect();
+    state.add(&Batch::new(args.to_vec(), batch.rows).filter(filter)?.columns, &numbers, groups.count)
 }
 
-fn add(
-    own: &Aggregate,
-    accumulator: &mut dyn Accumulator,
-    seen: &mut Groups,
-    batch: &Batch,
-    groups: &Groups,
-) -> Result<()> {
-    let args = &batch.columns[own.args.clone()];
-    if own.filter.is_none() && !own.distinct {
-        return accumulator.add(args, &groups.numbers, groups.count);
-    }
-    let numbers: ArrayRef = Arc::new(UInt64Array::from_iter_values(groups.numbers.iter().map(|number| *number as u64)));
-    let mut rows = Batch::new([&[numbers], args].concat(), batch.rows);
-    if let Some(filter) = own.filter {
-        rows = rows.filter(batch.columns[filter].as_boolean())?;
-    }
-    if own.distinct && rows.rows > 0 {
-        let firsts: BooleanArray = seen.firsts(&rows.columns, rows.rows)?;
-        rows = rows.filter(&firsts)?;
-    }
-    let numbers: Vec<_> = rows.columns[0]
-        .as_primitive::<arrow::datatypes::UInt64Type>()
-        .values()
-        .iter()
-        .map(|number| *number as usize)
-        .collect();
-    accumulator.add(&rows.columns[1..], &numbers, groups.count)
-}
-
-pub fn distinct(input: Stream, keys: Vec<usize>) -> Stream {
+/// Forgets the keys that it has seen whenever they take more than `room` bytes.
+pub fn distinct(input: Stream, keys: Vec<usize>, room: usize) -> Stream {
     let mut groups = Groups::default();
     Box::new(input.map(move |batch| {
         let mut batch = batch?;
+        if groups.bytes() > room {
+            groups = Groups::default();
+        }
         keys.iter().for_each(|at| batch.columns[*at] = crate::functions::compare::canonical(&batch.columns[*at]));
         batch.filter(&groups.firsts(&batch.select(&keys).columns, batch.rows)?)
     }))

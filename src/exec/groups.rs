@@ -42,6 +42,10 @@ impl Groups {
         Ok(())
     }
 
+    pub fn bytes(&self) -> usize {
+        self.table.as_ref().map_or(0, |table| table.size())
+    }
+
     /// Adds rows, and says which are the first of their group.
     pub fn firsts(&mut self, keys: &[ArrayRef], rows: usize) -> Result<BooleanArray> {
         let known = self.count;

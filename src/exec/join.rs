@@ -1,6 +1,8 @@
 //! The hash join. Its output keeps the order of the probing side, and for each of those rows the
 //! order of the built side. With no keys, every pair is a candidate.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array};
@@ -11,8 +13,8 @@ use datafusion_common::hash_utils::{RandomState, create_hashes};
 
 use crate::base::{BATCH_ROWS, Batch, Result, Stream};
 use crate::functions::compare::{canonical, same};
-use crate::plan::{Evaluator, Expr, JoinKind};
-use crate::runtime::Task;
+use crate::plan::{AttrId, Evaluator, Expr, JoinKind};
+use crate::workers::Place;
 
 const END: u32 = u32::MAX;
 
@@ -27,6 +29,10 @@ pub struct Join {
     pub residual: Option<(Expr, [Vec<usize>; 2])>,
     /// The columns of each side that the output has.
     pub output: [Vec<usize>; 2],
+    /// A batch of each side with no rows.
+    pub empty: [Batch; 2],
+    /// Where the residual's columns are among those that it is evaluated on.
+    pub positions: Arc<hashbrown::HashMap<AttrId, usize>>,
 }
 
 struct Keys {
@@ -76,7 +82,10 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn build(batch: Batch, join: &Join) -> Result<Table> {
+    pub fn build(mut batches: Vec<Batch>, join: &Join) -> Result<Table> {
+        batches.push(join.empty[1].clone());
+        let batch = Batch::concat(&batches)?;
+        drop(batches);
         if batch.rows >= END as usize {
             unsupported!("a join that builds on more than {END} rows in one partition");
         }
@@ -100,8 +109,19 @@ struct Probe {
     row: usize,
 }
 
+/// One of several passes of the probing side, each over a chunk of the built side.
+pub struct Pass {
+    /// For each probing row, whether it has had a match so far.
+    pub matched: Rc<RefCell<Vec<bool>>>,
+    /// How many probing rows came before the current batch.
+    pub before: usize,
+    /// Only the last pass knows which rows have no match.
+    pub last: bool,
+}
+
 struct Joiner {
     join: Arc<Join>,
+    pass: Option<Pass>,
     table: Arc<Table>,
     evaluator: Evaluator,
     /// For a full join, the built rows that have had a match.
@@ -117,7 +137,11 @@ impl Joiner {
             .enumerate()
             .map(|(row, hash)| if keys.can_match(row) { table.heads[(hash >> table.shift) as usize] } else { END })
             .collect();
-        Ok(Probe { matched: vec![false; batch.rows], batch, keys, cursors, row: 0 })
+        let matched = self.pass.as_ref().map_or_else(
+            || vec![false; batch.rows],
+            |pass| pass.matched.borrow()[pass.before..][..batch.rows].to_vec(),
+        );
+        Ok(Probe { matched, batch, keys, cursors, row: 0 })
     }
 
     /// The next pairs of rows that match.
@@ -191,8 +215,16 @@ impl Joiner {
         let flags = |wanted: bool| {
             probe.matched[start..probe.row].iter().map(|matched| *matched == wanted).collect::<BooleanArray>()
         };
+        if let Some(pass) = self.pass.as_mut().filter(|_| probe.row == probe.batch.rows) {
+            pass.matched.borrow_mut()[pass.before..][..probe.row].copy_from_slice(&probe.matched);
+            pass.before += probe.row;
+        }
+        let early = self.pass.as_ref().is_some_and(|pass| !pass.last);
         match kind {
-            JoinKind::Inner => self.rows(&probe.batch, &self.join.output, &[left.into(), right.into()]),
+            _ if early && !kind.keeps_right_columns() => Ok(Batch::default()),
+            _ if early || kind == JoinKind::Inner => {
+                self.rows(&probe.batch, &self.join.output, &[left.into(), right.into()])
+            }
             JoinKind::Semi | JoinKind::Anti => done.filter(&flags(kind == JoinKind::Semi)),
             JoinKind::Exists => Ok(Batch::new([done.columns, vec![Arc::new(flags(true))]].concat(), done.rows)),
             _ => {
@@ -211,37 +243,40 @@ impl Joiner {
         }
     }
 
-    /// The built rows that nothing matched. `empty` has the probing side's columns.
-    fn unused(&mut self, empty: &Batch) -> Result<Batch> {
+    /// The built rows that nothing matched.
+    fn unused(&mut self) -> Result<Batch> {
         let rows: Vec<u32> =
             (0..).zip(std::mem::take(&mut self.used)).filter(|(_, used)| !used).map(|(row, _)| row).collect();
-        self.rows(empty, &self.join.output, &[UInt32Array::new_null(rows.len()), rows.into()])
+        self.rows(&self.join.empty[0], &self.join.output, &[UInt32Array::new_null(rows.len()), rows.into()])
     }
 }
 
-/// `empty` is a batch of the probing side with no rows.
-pub fn probe(
-    mut input: Stream,
-    empty: Batch,
-    table: Arc<Table>,
-    join: Arc<Join>,
-    evaluator: Evaluator,
-    task: Arc<Task>,
-) -> Stream {
-    let used = vec![false; if join.kind == JoinKind::Full { table.batch.rows } else { 0 }];
-    let (mut joiner, mut current) = (Joiner { join, table, evaluator, used }, None::<Probe>);
-    let mut next = move || loop {
-        task.check()?;
-        match current.as_mut().filter(|probe| probe.row < probe.batch.rows) {
-            Some(probe) => match joiner.advance(probe)? {
-                batch if batch.rows > 0 => return Ok(Some(batch)),
-                _ => {}
-            },
-            None => match input.next().transpose()? {
-                Some(batch) => current = Some(joiner.start(batch)?),
-                None => return (!joiner.used.is_empty()).then(|| joiner.unused(&empty)).transpose(),
-            },
-        }
-    };
-    Box::new(std::iter::from_fn(move || next().transpose()))
+/// A join in one partition.
+#[derive(Clone)]
+pub struct Joining {
+    pub join: Arc<Join>,
+    pub place: Place,
+}
+
+impl Joining {
+    pub fn probe(&self, mut input: Stream, table: Arc<Table>, pass: Option<Pass>) -> Stream {
+        let (join, task) = (self.join.clone(), self.place.task.clone());
+        let used = vec![false; if join.kind == JoinKind::Full { table.batch.rows } else { 0 }];
+        let evaluator = Evaluator::new(join.positions.clone(), Some(self.place.clone()));
+        let (mut joiner, mut current) = (Joiner { join, pass, table, evaluator, used }, None::<Probe>);
+        let mut next = move || loop {
+            task.check()?;
+            match current.as_mut().filter(|probe| probe.row < probe.batch.rows) {
+                Some(probe) => match joiner.advance(probe)? {
+                    batch if batch.rows > 0 => return Ok(Some(batch)),
+                    _ => {}
+                },
+                None => match input.next().transpose()? {
+                    Some(batch) => current = Some(joiner.start(batch)?),
+                    None => return (!joiner.used.is_empty()).then(|| joiner.unused()).transpose(),
+                },
+            }
+        };
+        Box::new(std::iter::from_fn(move || next().transpose()))
+    }
 }

@@ -50,14 +50,14 @@ pub fn generate(input: Stream, evaluator: Evaluator, list: Expr, outer: bool, ke
     )
 }
 
-/// Stops reading once it has `count` rows.
-pub fn head(mut input: Stream, mut count: usize) -> Result<Vec<Batch>> {
-    let mut batches = Vec::new();
-    while count > 0
-        && let Some(batch) = input.next().transpose()?
-    {
-        batches.push(batch.slice(0, batch.rows.min(count)));
-        count -= batch.rows.min(count);
-    }
-    Ok(batches)
+/// Passes over `skip` rows, and stops reading once it has given `count`.
+pub fn slice(mut input: Stream, mut skip: usize, mut count: usize) -> Stream {
+    Box::new(std::iter::from_fn(move || {
+        Some((count > 0).then(|| input.next())??.map(|batch| {
+            let start = skip.min(batch.rows);
+            let rows = count.min(batch.rows - start);
+            (skip, count) = (skip - start, count - rows);
+            batch.slice(start, rows)
+        }))
+    }))
 }

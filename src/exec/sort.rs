@@ -1,13 +1,18 @@
 //! Stable sorts, over keys in Arrow's row format, whose bytes compare as the values do.
 
+use std::sync::Arc;
+
 use arrow::array::{ArrayRef, UInt32Array};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::SortOptions;
 use arrow::row::{OwnedRow, RowConverter, Rows, SortField};
 
+use super::spill::front;
 use crate::base::{Batch, DataType, Result, Stream};
 use crate::functions::compare::canonical;
 use crate::plan::Order;
+use crate::runtime::Task;
+use crate::storage::Piece;
 
 pub struct Sorter {
     /// Each key's column, and whether the key is only whether that is null.
@@ -36,7 +41,7 @@ impl Sorter {
 
     pub fn keys(&self, batch: &Batch) -> Result<Rows> {
         let key = |(at, is_null): &(usize, bool)| match is_null {
-            true => Ok(std::sync::Arc::new(arrow::compute::is_null(&batch.columns[*at])?) as ArrayRef),
+            true => Ok(Arc::new(arrow::compute::is_null(&batch.columns[*at])?) as ArrayRef),
             false => Ok(canonical(&batch.columns[*at])),
         };
         Ok(self.converter.convert_columns(&self.columns.iter().map(key).collect::<Result<Vec<_>>>()?)?)
@@ -76,8 +81,59 @@ impl Sorter {
     }
 }
 
-pub fn sort(input: Stream, sorter: std::sync::Arc<Sorter>) -> Stream {
-    super::blocking(move || super::whole(input)?.map(|batch| sorter.sorted(&batch, usize::MAX)).transpose())
+/// What does not fit the task's share is sorted in runs, which are then merged.
+pub fn sort(mut input: Stream, sorter: Arc<Sorter>, task: Arc<Task>) -> Stream {
+    if sorter.columns.is_empty() {
+        return input;
+    }
+    super::lazy(move || {
+        let (memory, mut runs) = (&task.job.memory, Vec::new());
+        loop {
+            let (batches, ended) = front(&mut input, memory.share / 2)?;
+            task.check()?;
+            let rows = (!batches.is_empty()).then(|| Batch::concat(&batches)).transpose()?;
+            drop(batches);
+            let sorted = rows.map(|rows| sorter.sorted(&rows, usize::MAX)).transpose()?.into_iter();
+            if ended && runs.is_empty() {
+                return Ok(Box::new(sorted.flat_map(Batch::chunks).map(Ok)));
+            }
+            let pieces = sorted
+                .flat_map(|run| run.cut((memory.share / 256).max(1 << 16)))
+                .map(|batch| Piece::spilled(&batch, memory));
+            runs.push(Run { rest: Piece::stream(pieces.collect::<Result<_>>()?), front: None });
+            if ended {
+                return Ok(super::rounds(move || task.check().and_then(|()| merge(&mut runs, &sorter))));
+            }
+        }
+    })
+}
+
+struct Run {
+    rest: Stream,
+    /// The batch being merged, its keys, and its first row that is still to go.
+    front: Option<(Batch, Rows, usize)>,
+}
+
+/// The next rows of the runs: those up to the least of the last keys of their front batches, since
+/// no later batch can hold an earlier row. Of equal keys, those of earlier runs come first.
+fn merge(runs: &mut Vec<Run>, sorter: &Sorter) -> Result<Option<Batch>> {
+    for run in runs.iter_mut().filter(|run| run.front.as_ref().is_none_or(|(batch, _, next)| *next == batch.rows)) {
+        run.front = run
+            .rest
+            .next()
+            .map(|batch| batch.and_then(|batch| Ok((batch.clone(), sorter.keys(&batch)?, 0))))
+            .transpose()?;
+    }
+    runs.retain(|run| run.front.is_some());
+    let lasts = runs.iter().filter_map(|run| run.front.as_ref()).map(|(batch, keys, _)| keys.row(batch.rows - 1));
+    let Some((bound, owner)) = lasts.zip(0..).min().map(|(key, owner)| (key.owned(), owner)) else { return Ok(None) };
+    let mut taken = Vec::new();
+    for (at, (batch, keys, next)) in runs.iter_mut().filter_map(|run| run.front.as_mut()).enumerate() {
+        let count = (*next..batch.rows).take_while(|row| (keys.row(*row), at) <= (bound.row(), owner)).count();
+        taken.push(batch.slice(*next, count));
+        *next += count;
+    }
+    sorter.sorted(&Batch::concat(&taken)?, usize::MAX).map(Some)
 }
 
 /// The first `count` rows in order. Rows that come after all of the best so far are dropped at once.

@@ -4,13 +4,14 @@ use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, Float64Array, Int32Array};
+use arrow::array::{Array, ArrayRef, Float64Array, Int32Array, new_empty_array};
 
 use super::aggregate::accumulator;
 use crate::base::{Batch, Error, Result, Stream, Value};
 use crate::functions::compare::{canonical, same};
 use crate::plan::{Kind, Ranking, Window};
 use crate::runtime::Task;
+use crate::storage::Piece;
 
 /// A window expression, with the positions of its columns.
 pub struct Windowed {
@@ -179,13 +180,40 @@ impl Sorted<'_> {
     }
 }
 
-/// Adds a column for each function. All have the same partition and sort keys.
-pub fn window(input: Stream, functions: Arc<[Windowed]>, task: Arc<Task>) -> Stream {
-    super::blocking(move || {
-        let Some(mut batch) = super::whole(input)? else { return Ok(None) };
-        let Windowed { window, keys, .. } = &functions[0];
+/// Whole window partitions, waiting for their functions. Only the columns that those use must be
+/// in memory; past the task's share, the rows themselves wait on disk.
+#[derive(Default)]
+struct Waiting {
+    used: Vec<Batch>,
+    rows: Vec<Piece>,
+    bytes: usize,
+}
+
+impl Waiting {
+    fn push(&mut self, batch: Batch, functions: &[Windowed], task: &Task) -> Result<()> {
+        let is_used = |at: usize| functions.iter().any(|own| own.args.contains(&at) || own.keys.contains(&at));
+        self.bytes += batch.bytes();
+        let spills = self.bytes > task.job.memory.share;
+        let column = |(at, column): (usize, &ArrayRef)| match is_used(at) {
+            // A copy does not keep alive a buffer that it shared with the other columns.
+            true if spills => Ok(arrow::compute::concat(&[column, &column.slice(0, 0)])?),
+            true => Ok(column.clone()),
+            false => Ok(new_empty_array(column.data_type())),
+        };
+        self.used.push(Batch::new(batch.columns.iter().enumerate().map(column).collect::<Result<_>>()?, batch.rows));
+        self.rows.push(if spills { Piece::spilled(&batch, &task.job.memory)? } else { Piece::free(batch) });
+        Ok(())
+    }
+
+    fn finish(self, functions: &[Windowed], task: &Task) -> Result<Stream> {
+        if self.rows.iter().all(|piece| piece.rows == 0) {
+            return Ok(Box::new(std::iter::empty()));
+        }
+        let (batch, Windowed { window, keys, .. }) = (Batch::concat(&self.used)?, &functions[0]);
+        drop(self.used);
+        let partitions = runs(&batch, &keys[..window.partition_keys])?;
         let sorted = Sorted {
-            partitions: runs(&batch, &keys[..window.partition_keys])?,
+            partitions,
             peers: runs(&batch, &keys[..window.partition_keys + window.orders.len()])?,
             batch: &batch,
         };
@@ -196,8 +224,35 @@ pub fn window(input: Stream, functions: Arc<[Windowed]>, task: Arc<Task>) -> Str
             Kind::Ranking(ranking) => sorted.rank(*ranking, own),
             _ => Err(Error::internal("a window has no function")),
         };
-        let added = functions.iter().map(column).collect::<Result<Vec<_>>>()?;
-        batch.columns.extend(added);
-        Ok(Some(batch))
-    })
+        let (added, mut done) = (Batch::new(functions.iter().map(column).collect::<Result<_>>()?, batch.rows), 0);
+        Ok(Box::new(Piece::stream(self.rows).map(move |rows| {
+            let mut rows = rows?;
+            rows.columns.extend(added.slice(done, rows.rows).columns);
+            done += rows.rows;
+            Ok(rows)
+        })))
+    }
+}
+
+/// Adds a column for each function. All have the same partition and sort keys.
+pub fn window(input: Stream, functions: Arc<[Windowed]>, task: Arc<Task>) -> Stream {
+    let (mut waiting, mut last_key) = (Waiting::default(), Vec::new());
+    let mut step = move |batch: Option<Batch>| -> Result<Stream> {
+        let Some(batch) = batch else { return std::mem::take(&mut waiting).finish(&functions, &task) };
+        let keys = &functions[0].keys[..functions[0].window.partition_keys];
+        let key = |row: usize| keys.iter().map(|at| Value::at(&batch.columns[*at], row)).collect::<Vec<_>>();
+        // The batch's last partition may go on in the next batch.
+        let open = runs(&batch, keys)?.pop().unwrap_or_default();
+        let mut done = Waiting::default();
+        if std::mem::replace(&mut last_key, key(open.start)) != last_key {
+            waiting.push(batch.slice(0, open.start), &functions, &task)?;
+            done = std::mem::take(&mut waiting);
+        }
+        waiting.push(batch.slice(open.start, open.len()), &functions, &task)?;
+        done.finish(&functions, &task)
+    };
+    let batches = input.filter(|batch| !batch.as_ref().is_ok_and(|batch| batch.rows == 0)).map(|batch| batch.map(Some));
+    Box::new(
+        batches.chain([Ok(None)]).map(move |batch| batch.and_then(&mut step)).flat_map(|rows| super::lazy(|| rows)),
+    )
 }

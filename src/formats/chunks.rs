@@ -246,13 +246,17 @@ impl<R: FnMut(&mut String, &Batch) -> Result<()> + 'static> TextEncoder<R> {
         if encoding.output_encoding() != encoding {
             unsupported!("writing text as {}", encoding.name());
         }
-        let sink = std::fs::File::create_new(path).and_then(|file| {
+        let sink = std::fs::File::create(path).and_then(|file| {
             Ok(match ending {
                 "" => Sink::Plain(file),
                 ".gz" => Sink::Gzip(flate2::write::GzEncoder::new(file, Default::default())),
                 ".deflate" => Sink::Deflate(flate2::write::ZlibEncoder::new(file, Default::default())),
                 ".bz2" => Sink::Bzip(bzip2::write::BzEncoder::new(file, Default::default())),
-                _ => Sink::Zstd(zstd::Encoder::new(file, 0)?),
+                _ => {
+                    let mut encoder = zstd::Encoder::new(file, 0)?;
+                    encoder.include_checksum(true)?;
+                    Sink::Zstd(encoder)
+                }
             })
         });
         let mut encoder =

@@ -1,15 +1,24 @@
-//! Makes a write appear whole or not at all. Files are written into a hidden folder beside their
-//! target, and moved only once all are complete; old data goes last.
+//! Makes a write appear whole or not at all.
+//!
+//! Files are written into a hidden folder. On the local disk, a new or overwritten target then takes
+//! that folder's place in one rename. Every other write goes through the [`Journal`].
 
-use std::fs;
+use std::collections::HashSet;
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+
 use super::chunks::unwritable;
+use super::journal::Journal;
+use super::store::Store;
 use crate::base::Result;
 
+const ROOM: &str = ".firesteel-";
+
 #[derive(Clone, Copy, PartialEq)]
-pub enum SaveMode {
+enum SaveMode {
     Create,
     Append,
     Overwrite,
@@ -18,21 +27,55 @@ pub enum SaveMode {
 }
 
 pub struct Staging {
-    /// Holds `new`, and for a moment what that replaces. It is removed when dropped.
+    /// Holds `new`, and after an overwrite the old data. It is removed when dropped.
     room: tempfile::TempDir,
+    /// Held for as long as the room is in use, so that a free lock marks a dead writer's.
+    _in_use: File,
+    store: Store,
     target: PathBuf,
     mode: SaveMode,
+    /// What the names of this write's files contain.
+    id: String,
+}
+
+/// Waits for a folder's lock. On a file system that has no locks, writers are not kept apart.
+fn locked(folder: &Path) -> io::Result<File> {
+    File::open(folder).inspect(|folder| drop(folder.lock()))
+}
+
+/// Makes a room in `parent`, and removes those of writers that died.
+fn new_room(parent: &Path) -> io::Result<(tempfile::TempDir, File)> {
+    fs::create_dir_all(parent)?;
+    let _parent = locked(parent)?;
+    for room in parent
+        .read_dir()?
+        .flatten()
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(ROOM))
+        .map(|entry| entry.path())
+    {
+        // Between the two renames of a swap, a room holds the only copies.
+        let precious = room.join("old").exists() && room.join("new").exists();
+        if !precious && File::open(&room).is_ok_and(|room| room.try_lock().is_ok()) {
+            let _ = fs::remove_dir_all(room);
+        }
+    }
+    let room = tempfile::Builder::new()
+        .prefix(ROOM)
+        .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
+        .tempdir_in(parent)?;
+    fs::create_dir(room.path().join("new"))?;
+    locked(room.path()).map(|in_use| (room, in_use))
 }
 
 impl Staging {
     /// `None` if the mode is `ignore` and there is something at `target`.
-    pub fn begin(target: &Path, mode: &str, dynamic: bool) -> Result<Option<Staging>> {
+    pub fn begin(store: Store, target: &Path, mode: &str, dynamic: bool, id: String) -> Result<Option<Staging>> {
         let mode = match mode.to_lowercase().as_str() {
             "append" => SaveMode::Append,
             "overwrite" if dynamic => SaveMode::OverwritePartitions,
             "overwrite" => SaveMode::Overwrite,
-            "ignore" if target.exists() => return Ok(None),
-            "error" | "errorifexists" | "default" if target.exists() => {
+            "ignore" if store.exists(target)? => return Ok(None),
+            "error" | "errorifexists" | "default" if store.exists(target)? => {
                 fail!(
                     Analysis,
                     "PATH_ALREADY_EXISTS",
@@ -56,57 +99,96 @@ impl Staging {
                 target.display()
             );
         }
-        let parent =
-            if mode != SaveMode::Overwrite && target.is_dir() { &target } else { target.parent().unwrap_or(&target) };
-        let room =
-            fs::create_dir_all(parent).and_then(|()| tempfile::Builder::new().prefix(".firesteel-").tempdir_in(parent));
-        let staging = Staging { room: room.map_err(|cause| unwritable(&target, cause))?, target, mode };
-        fs::create_dir(staging.folder()).map_err(|cause| unwritable(&staging.target, cause))?;
+        let parent = match store {
+            Store::Remote(_) => &std::env::temp_dir(),
+            Store::Local if mode != SaveMode::Overwrite && target.is_dir() => &target,
+            Store::Local => target.parent().unwrap_or(&target),
+        };
+        let (room, _in_use) = new_room(parent).map_err(|cause| unwritable(&target, cause))?;
+        let staging = Staging { room, _in_use, store, target, mode, id };
+        if let Store::Remote(_) = staging.store {
+            staging.journal().begin(&staging.id)?;
+        }
         Ok(Some(staging))
+    }
+
+    fn journal(&self) -> Journal<'_> {
+        Journal { store: &self.store, folder: &self.target }
     }
 
     pub fn folder(&self) -> PathBuf {
         self.room.path().join("new")
     }
 
-    /// `files` are those that were written, relative to [`Staging::folder`].
-    pub fn commit(mut self, files: &[PathBuf]) -> Result<()> {
-        let mut done = Vec::new();
-        let outcome = self.moves(files).and_then(|moves| {
-            moves.into_iter().try_for_each(|(from, to)| {
-                to.parent()
-                    .map_or(Ok(()), fs::create_dir_all)
-                    .and_then(|()| fs::rename(&from, &to))
-                    .map(|()| done.push((from, to)))
-            })
-        });
-        let Err(cause) = outcome else { return Ok(()) };
-        if done.iter().rev().any(|(from, to)| fs::rename(to, from).is_err()) {
-            self.room.disable_cleanup(true);
-            return Err(unwritable(
-                &self.target,
-                format_args!("{cause}. The old data is in {}.", self.room.path().display()),
-            ));
-        }
-        Err(unwritable(&self.target, cause))
+    /// Takes the files that a task has finished, relative to [`Staging::folder`].
+    pub fn accept(&self, files: &[PathBuf]) -> Result<()> {
+        files.iter().try_for_each(|file| {
+            let local = self.folder().join(file);
+            match &self.store {
+                Store::Remote(bucket) => {
+                    bucket.upload(&local, &self.target.join(file)).map(|()| fs::remove_file(&local))?
+                }
+                // Old data is given up only for data that a power cut would leave whole.
+                Store::Local if matches!(self.mode, SaveMode::Overwrite | SaveMode::OverwritePartitions) => {
+                    File::open(&local).and_then(|file| file.sync_data())
+                }
+                Store::Local => Ok(()),
+            }
+            .map_err(|cause| unwritable(&local, cause))
+        })
     }
 
-    fn moves(&self, files: &[PathBuf]) -> io::Result<Vec<(PathBuf, PathBuf)>> {
-        let (new, marker) = (self.folder(), PathBuf::from("_SUCCESS"));
-        fs::write(new.join(&marker), "")?;
-        let mut replaced: Vec<&Path> = match self.mode {
-            SaveMode::Create => return Ok(vec![(new, self.target.clone())]),
-            SaveMode::Overwrite => {
-                let old = self.target.exists().then(|| (self.target.clone(), self.room.path().join("old")));
-                return Ok(old.into_iter().chain([(new, self.target.clone())]).collect());
+    /// Commits the files if they were all written, and else removes what is left of them.
+    pub fn finish(mut self, written: Result<Vec<PathBuf>>) -> Result<()> {
+        let is_local = matches!(self.store, Store::Local);
+        if is_local && (matches!(self.mode, SaveMode::Create | SaveMode::Overwrite) || !self.target.exists()) {
+            written.as_ref().map_err(Clone::clone)?;
+            match self.swap() {
+                // Another writer has made the folder meanwhile.
+                Err(_)
+                    if matches!(self.mode, SaveMode::Append | SaveMode::OverwritePartitions)
+                        && self.target.is_dir() => {}
+                outcome => return outcome.map_err(|cause| unwritable(&self.target, cause)),
             }
-            SaveMode::OverwritePartitions => files.iter().filter_map(|file| file.parent()).collect(),
-            SaveMode::Append => Vec::new(),
-        };
-        replaced.sort();
-        replaced.dedup();
-        let old = replaced.iter().map(|folder| self.target.join(folder)).filter(|folder| folder.exists()).enumerate();
-        let old = old.map(|(at, folder)| (folder, self.room.path().join(format!("old-{at}"))));
-        Ok(old.chain(files.iter().chain([&marker]).map(|file| (new.join(file), self.target.join(file)))).collect())
+        }
+        let _lock =
+            is_local.then(|| locked(&self.target)).transpose().map_err(|cause| unwritable(&self.target, cause))?;
+        let committed = written.and_then(|files| {
+            if is_local {
+                self.journal().begin(&self.id)?;
+                files
+                    .iter()
+                    .try_for_each(|file| self.move_in(file))
+                    .map_err(|cause| unwritable(&self.target, cause))?;
+            }
+            let folders: HashSet<_> =
+                files.iter().filter_map(|file| file.parent()).map(|folder| self.target.join(folder)).collect();
+            self.journal().commit(&self.id, |old| match self.mode {
+                SaveMode::OverwritePartitions => old.parent().is_some_and(|folder| folders.contains(folder)),
+                mode => mode == SaveMode::Overwrite,
+            })
+        });
+        // If this fails too, readers still ignore the files, and a later write removes them.
+        committed.inspect_err(|_| drop(self.journal().abort(&self.id)))
+    }
+
+    fn move_in(&self, file: &Path) -> io::Result<()> {
+        let to = self.target.join(file);
+        to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::rename(self.folder().join(file), to))
+    }
+
+    fn swap(&mut self) -> io::Result<()> {
+        let (new, old) = (self.folder(), self.room.path().join("old"));
+        fs::write(new.join("_SUCCESS"), "")?;
+        if self.mode != SaveMode::Overwrite || !self.target.exists() {
+            return fs::rename(new, &self.target);
+        }
+        if renameat_with(CWD, &new, CWD, &self.target, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
+        // Some file systems, such as NFS, can't exchange two names.
+        fs::rename(&self.target, &old)?;
+        fs::rename(new, &self.target)
+            .inspect_err(|_| self.room.disable_cleanup(fs::rename(&old, &self.target).is_err()))
     }
 }

@@ -125,6 +125,13 @@ impl Format for Csv {
 
     fn infer(&self, splits: &[Split], context: &Context) -> Result<Vec<Field>> {
         let (names, Setup { options, settings }) = (self.names(), &self.setup);
+        for file in splits.iter().map(|split| &split.file).filter(|_| self.header && options.get("mode").is_none()) {
+            if self.surveyed(file)?.has_title {
+                let remedy =
+                    "Remove it or pass its first character as comment; if it is the header, pass mode=\"PERMISSIVE\"";
+                return Err(file.unreadable(format_args!("line 1 looks like a title above the header. {remedy}.")));
+            }
+        }
         let found =
             context.job.run_stage(if options.flag("inferSchema")? { splits.len() } else { 0 }, |at, task| {
                 let (rules, mut reading, mut chunks) = (
@@ -226,6 +233,14 @@ impl Format for Csv {
                 &dialect,
                 true,
             );
+            // Bare, a lone name with a separator in it would be read as several.
+            if fields.len() == 1
+                && heading.contains([';', '\t', '|'])
+                && !heading.starts_with('"')
+                && dialect.quote == Some(b'"')
+            {
+                heading = format!("\"{}\"", heading.replace('\\', "\\\\"));
+            }
             heading += &end;
         }
         TextEncoder::create(path, &self.setup.options, &heading, move |out, batch| {

@@ -8,16 +8,20 @@ use super::chunks::Chunks;
 use super::listing::File;
 use crate::base::Result;
 use crate::functions::semi::Options;
-use crate::functions::semi::csv::{Cell, Cut, Dialect};
+use crate::functions::semi::csv::{Cell, Cut, Dialect, declared_separator};
 use crate::runtime::Task;
 
 /// How many records decide on a separator.
 const SAMPLE_RECORDS: usize = 50;
 
+/// Spark's limit.
+const MAX_COLUMNS: usize = 20_480;
+
 pub struct Survey {
     pub dialect: Dialect,
     /// The first record.
     pub first: Vec<String>,
+    pub has_title: bool,
 }
 
 /// Calls `each` with where each record starts, its cut and its cells, while that gives `true`.
@@ -128,9 +132,17 @@ fn marks(file: &Arc<File>, options: &Options, quote: u8, task: &Task) -> Result<
 
 pub fn survey(file: &Arc<File>, options: &Options, task: &Task) -> Result<Survey> {
     let mut dialect = Dialect::new(options)?;
-    dialect.separator = separator(file, options, &dialect)?;
+    let declared = Chunks::of_file(file, options)?
+        .next(|_, text, _| Ok((0, declared_separator(text).map(String::from))))?
+        .flatten();
+    match declared
+        .filter(|declared| options.get("sep").or(options.get("delimiter")).is_none() || *declared == dialect.separator)
+    {
+        Some(declared) => (dialect.separator, dialect.declared) = (declared, true),
+        None => dialect.separator = separator(file, options, &dialect)?,
+    }
     let (escape_open, lines_open) = (options.get("escape").is_none(), options.get("multiLine").is_none());
-    if let Some(quote) = dialect.quote.filter(|_| escape_open || lines_open)
+    if let Some(quote) = dialect.quote.filter(|_| escape_open || lines_open || dialect.multiline)
         && let [true, escaped] = marks(file, options, quote, task)?
     {
         // Spark's own reading comes first, and wins among equals.
@@ -144,7 +156,11 @@ pub fn survey(file: &Arc<File>, options: &Options, task: &Task) -> Result<Survey
             }
         }
         tried.sort_by_key(|(fit, _)| fit.faults);
-        if matches!(&tried[..], [(best, _), (second, _), ..] if second.faults == 0 && second.reading != best.reading) {
+        // Spark and firesteel name their files so, and escape with a backslash.
+        let is_ours = file.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"part-"));
+        if !is_ours
+            && matches!(&tried[..], [(best, _), (second, _), ..] if second.faults == 0 && second.reading != best.reading)
+        {
             return Err(file.unreadable("a backslash before a quote may escape it or be text. Pass escape='\\\\' for the first, or escape='\"' for the second."));
         }
         let (best, chosen) = tried.swap_remove(0);
@@ -153,5 +169,31 @@ pub fn survey(file: &Arc<File>, options: &Options, task: &Task) -> Result<Survey
         }
         dialect = chosen;
     }
-    Ok(Survey { first: first_records(file, options, &dialect)?.into_iter().next().unwrap_or_default(), dialect })
+    let sample = first_records(file, options, &dialect)?;
+    let (first, most) = (sample.first().cloned().unwrap_or_default(), options.parsed("maxColumns", MAX_COLUMNS)?);
+    if first.len() > most {
+        return Err(
+            file.unreadable(format_args!("it has {} columns, and the option maxColumns allows {most}.", first.len()))
+        );
+    }
+    Ok(Survey { has_title: has_title(&sample), first, dialect })
+}
+
+/// Whether the first record is a single cell above what looks like the real header.
+fn has_title(sample: &[Vec<String>]) -> bool {
+    let [first, rest @ ..] = sample else { return false };
+    let is_heading = |cells: &[&str]| {
+        cells.len() > 1 && cells.iter().all(|cell| !cell.is_empty() && cell.trim().parse::<f64>().is_err())
+    };
+    let mut below = rest.iter().filter(|record| record.iter().filter(|cell| !cell.is_empty()).count() > 1);
+    if first[1..].iter().all(String::is_empty)
+        && below.next().is_some_and(|record| is_heading(&record.iter().map(String::as_str).collect::<Vec<_>>()))
+    {
+        return true;
+    }
+    let has_width = |separator: char| {
+        let records: Vec<Vec<&str>> = rest.iter().map(|record| record[0].split(separator).collect()).collect();
+        records.len() > 1 && is_heading(&records[0]) && records.iter().all(|record| record.len() == records[0].len())
+    };
+    first.len() == 1 && [';', '\t'].into_iter().any(|separator| !first[0].contains(separator) && has_width(separator))
 }

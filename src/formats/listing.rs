@@ -6,17 +6,22 @@ use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 
+use super::journal::Journal;
+use super::remote::Object;
+use super::store::{Entry, Store, is_hidden, located, unreadable};
 use crate::base::{DataType, Error, Field, Result, Settings};
 use crate::functions::semi::{Options, csv};
 
 /// The folder name of a null or empty partition value.
 pub const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
-const MAX_FOLDER_DEPTH: usize = 100;
+/// How often a folder is listed again because a write changed it meanwhile.
+const LISTINGS: usize = 100;
 
 #[derive(Default)]
 pub struct File {
     pub path: PathBuf,
     pub size: u64,
+    pub store: Store,
     /// The `name=value` folders above it.
     pub partition: Vec<(String, Option<String>)>,
     /// The bytes, for text that is parsed from a DataFrame.
@@ -29,10 +34,16 @@ impl<T: Read + Seek> Input for T {}
 
 impl File {
     pub fn open(&self) -> Result<Box<dyn Input>> {
-        Ok(match &self.content {
-            Some(bytes) => Box::new(std::io::Cursor::new(bytes.clone())),
-            None => Box::new(self.open_on_disk()?),
+        Ok(match (&self.content, self.object()) {
+            (Some(bytes), _) => Box::new(std::io::Cursor::new(bytes.clone())),
+            (_, Some(object)) => Box::new(object),
+            _ => Box::new(self.open_on_disk()?),
         })
+    }
+
+    pub fn object(&self) -> Option<Object> {
+        let Store::Remote(bucket) = &self.store else { return None };
+        Some(Object::new(bucket.clone(), &self.path, self.size))
     }
 
     pub fn open_on_disk(&self) -> Result<std::fs::File> {
@@ -52,37 +63,66 @@ impl File {
     }
 }
 
-fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
-    error!(Job, "FAILED_READ_FILE.NO_HINT", "{} can't be read: {cause}", path.display())
+/// The globs that one with `{a,b}` in it stands for.
+fn alternatives(pattern: &str) -> Vec<String> {
+    match pattern.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?))) {
+        Some((before, (choices, after))) => {
+            choices.split(',').flat_map(|choice| alternatives(&[before, choice, after].concat())).collect()
+        }
+        None => vec![pattern.replace("[^", "[!")],
+    }
 }
 
-pub fn local_path(given: &str) -> Result<PathBuf> {
-    let path = given.strip_prefix("file://").or(given.strip_prefix("file:")).unwrap_or(given);
-    if let Some((scheme, _)) = path.split_once("://").filter(|(scheme, _)| !scheme.contains('/')) {
-        unsupported!("paths that start with {scheme}://, only local files");
-    }
-    std::path::absolute(path)
-        .map(|path| path.components().collect())
-        .map_err(|cause| error!(IllegalArgument, "INVALID_PATH", "'{given}' is no path: {cause}."))
+/// The part of a path above its first glob.
+pub fn fixed_part(path: &Path) -> &Path {
+    path.ancestors().find(|part| !part.to_string_lossy().contains(['*', '?', '[', '{'])).unwrap_or(path)
 }
 
 /// What a path stands for: itself if it exists, else what it matches as a glob.
-pub fn matches(path: &Path) -> Vec<PathBuf> {
-    let text = path.to_string_lossy();
-    if path.exists() {
-        return vec![path.into()];
+fn matches(path: &Path, store: &Store) -> Result<Vec<PathBuf>> {
+    if store.exists(path)? {
+        return Ok(vec![path.into()]);
     }
-    if let Some((before, (choices, after))) =
-        text.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
-    {
-        return choices.split(',').flat_map(|choice| matches(Path::new(&[before, choice, after].concat()))).collect();
+    let patterns = alternatives(&path.to_string_lossy());
+    if let Store::Local = store {
+        let found = patterns.iter().flat_map(|pattern| glob::glob(pattern).into_iter().flatten().flatten());
+        return Ok(found.filter(|found| !found.file_name().is_some_and(is_hidden)).collect());
     }
-    glob::glob(&text.replace("[^", "[!")).into_iter().flatten().flatten().filter(|found| !is_hidden(found)).collect()
+    let patterns: Vec<_> = patterns.iter().flat_map(|pattern| glob::Pattern::new(pattern)).collect();
+    let within_names = glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
+    let is_match = |place: &&Path| patterns.iter().any(|pattern| pattern.matches_path_with(place, within_names));
+    let files = if fixed_part(path) == path { Vec::new() } else { store.files(fixed_part(path))? };
+    let places: indexmap::IndexSet<_> = files.iter().filter_map(|file| file.path.ancestors().find(is_match)).collect();
+    Ok(places.into_iter().map(PathBuf::from).collect())
 }
 
-fn is_hidden(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with('.') || name.starts_with('_') && !name.contains('=') || name.ends_with("._COPYING_")
+/// The files at these places as they were at one moment, without those that a journal hides.
+fn committed(places: &[PathBuf], store: &Store) -> Result<Vec<Vec<Entry>>> {
+    // A place may be a partition or a file of a folder that was written as a whole.
+    let is_inner = |path: &Path| {
+        path.file_name()
+            .map(|name| name.to_string_lossy())
+            .is_some_and(|name| name.contains('=') || name.starts_with("part-"))
+    };
+    let folders = places.iter().filter_map(|place| place.ancestors().find(|folder| !is_inner(folder)));
+    let journals: Vec<_> =
+        folders.collect::<indexmap::IndexSet<_>>().into_iter().map(|folder| Journal { store, folder }).collect();
+    let states = || journals.iter().map(Journal::state).collect::<Result<Vec<_>>>();
+    for _ in 0..LISTINGS {
+        let before = states()?;
+        let mut files = places.iter().map(|place| store.files(place)).collect::<Result<Vec<_>>>()?;
+        for (journal, state) in journals
+            .iter()
+            .zip(&before)
+            .filter(|(_, state)| state.len() > 1 || state.iter().any(|entry| !entry.path.ends_with("_SUCCESS")))
+        {
+            files.iter_mut().try_for_each(|files| journal.hide(state, files))?;
+        }
+        if states()? == before {
+            return Ok(files);
+        }
+    }
+    Err(unreadable(&places[0], "writes keep changing it"))
 }
 
 fn partition_of(folder: &Path) -> Option<(String, Option<String>)> {
@@ -91,39 +131,21 @@ fn partition_of(folder: &Path) -> Option<(String, Option<String>)> {
     Some((decoded(name), (value != NULL_PARTITION).then(|| decoded(value))))
 }
 
-fn walk(path: &Path, depth: usize, found: &mut Vec<(PathBuf, u64)>) -> Result<()> {
-    let metadata = path.metadata().map_err(|cause| unreadable(path, cause))?;
-    if !metadata.is_dir() {
-        found.push((path.into(), metadata.len()));
-        return Ok(());
-    }
-    if depth > MAX_FOLDER_DEPTH {
-        return Err(unreadable(path, "its folders nest too deeply; one may link to itself"));
-    }
-    let entries =
-        path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>());
-    let mut entries = entries.map_err(|cause| unreadable(path, cause))?;
-    entries.sort();
-    entries.iter().filter(|entry| !is_hidden(entry)).try_for_each(|entry| walk(entry, depth + 1, found))
-}
-
-pub fn list(roots: &[PathBuf], options: &Options) -> Result<Vec<Arc<File>>> {
-    let (recursive, base) =
-        (options.flag("recursiveFileLookup")?, options.get("basePath").map(local_path).transpose()?);
+pub fn list(roots: &[PathBuf], options: &Options, settings: &Arc<Settings>) -> Result<Vec<Arc<File>>> {
+    let (recursive, base) = (options.flag("recursiveFileLookup")?, options.get("basePath").map(located).transpose()?);
     let wanted = options.get("pathGlobFilter").map(glob::Pattern::new).transpose();
     let wanted = wanted.map_err(|cause| {
         error!(IllegalArgument, "INVALID_OPTION_VALUE", "The option pathGlobFilter is no glob: {cause}.")
     })?;
     let mut files = Vec::new();
     for root in roots {
-        let places = matches(root);
+        let store = Store::of(root, settings);
+        let places = matches(root, &store)?;
         if places.is_empty() && !options.flag("firesteel.table")? {
             fail!(Analysis, "PATH_NOT_FOUND", "There is nothing at {}.", root.display());
         }
-        for place in places {
-            let mut found = Vec::new();
-            walk(&place, 0, &mut found)?;
-            for (path, size) in found {
+        for (found, place) in committed(&places, &store)?.into_iter().zip(places) {
+            for Entry { path, size, .. } in found {
                 let top = base.as_ref().unwrap_or(&place);
                 let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(top) && folder != top);
                 let mut partition: Vec<_> = folders.filter(|_| !recursive).filter_map(partition_of).collect();
@@ -135,7 +157,7 @@ pub fn list(roots: &[PathBuf], options: &Options) -> Result<Vec<Arc<File>>> {
                         .as_ref()
                         .is_none_or(|pattern| pattern.matches(&path.file_name().unwrap_or_default().to_string_lossy()))
                 {
-                    files.push(Arc::new(File { path, size, partition, content: None }));
+                    files.push(Arc::new(File { path, size, store: store.clone(), partition, content: None }));
                 }
             }
         }

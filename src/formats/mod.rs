@@ -5,11 +5,14 @@ mod chunks;
 pub mod commit;
 mod csv;
 mod csv_survey;
+mod journal;
 mod json;
 pub mod listing;
 mod parquet;
 mod records;
+mod remote;
 mod scan;
+pub mod store;
 mod text;
 pub mod writing;
 

@@ -12,15 +12,19 @@ use parquet::arrow::arrow_writer::{ArrowWriter, ArrowWriterOptions};
 use parquet::basic::{Compression, Type};
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
+use parquet::file::reader::ChunkReader;
 
 use super::arrow::{export_batch, foreign_schema, import, type_of};
 use super::chunks::unwritable;
 use super::listing::File;
 use super::{Encoder, Format, Setup, Split, records};
-use crate::base::{BATCH_ROWS, Batch, DataType, Field, Result, Stream, Value};
+use crate::base::{BATCH_BYTES, BATCH_ROWS, Batch, DataType, Field, Result, Stream, Value};
 use crate::plan::{Context, Expr, Request};
 
 const SPARK_SCHEMA: &str = "org.apache.spark.sql.parquet.row.metadata";
+
+/// A row group is held in memory until it is written, so wide rows end one early.
+const ROW_GROUP_BYTES: usize = 48 << 20;
 
 pub struct Parquet(pub Setup);
 
@@ -40,10 +44,9 @@ fn decoded_as(field: &FieldRef, leaves: &mut dyn Iterator<Item = Type>) -> Field
     Arc::new((**field).clone().with_data_type(data_type))
 }
 
-fn footer(file: &File) -> Result<(std::fs::File, ArrowReaderMetadata)> {
-    let input = file.open_on_disk()?;
-    let metadata = ArrowReaderMetadata::load(&input, ArrowReaderOptions::new().with_skip_arrow_metadata(true))
-        .and_then(|plain| {
+fn footer(file: &File, input: &impl ChunkReader) -> Result<ArrowReaderMetadata> {
+    let metadata =
+        ArrowReaderMetadata::load(input, ArrowReaderOptions::new().with_skip_arrow_metadata(true)).and_then(|plain| {
             let mut leaves = plain.parquet_schema().columns().iter().map(|column| column.physical_type());
             let fields: Vec<_> = plain.schema().fields().iter().map(|field| decoded_as(field, &mut leaves)).collect();
             ArrowReaderMetadata::try_new(
@@ -59,11 +62,11 @@ fn footer(file: &File) -> Result<(std::fs::File, ArrowReaderMetadata)> {
             file.path.display()
         )
     })?;
-    Ok((input, metadata))
+    Ok(metadata)
 }
 
 fn schema_of(file: &File) -> Result<DataType> {
-    let (_, footer) = footer(file)?;
+    let footer = file.object().map_or_else(|| footer(file, &file.open_on_disk()?), |object| footer(file, &object))?;
     let sparks = footer
         .metadata()
         .file_metadata()
@@ -124,6 +127,64 @@ impl Parquet {
         Some((0..groups.len()).map(test).collect())
     }
 
+    fn read_from(
+        &self,
+        input: impl ChunkReader + 'static,
+        split: &Split,
+        fields: &[Field],
+        request: &Request,
+    ) -> Result<Stream> {
+        let (footer, settings, file) = (footer(&split.file, &input)?, self.0.settings.clone(), split.file.clone());
+        let own = footer.schema().fields().clone();
+        let stored = |field: &Field| {
+            own.iter()
+                .position(|own| **own.name() == *field.name)
+                .or_else(|| own.iter().position(|own| settings.same_name(own.name(), &field.name)))
+        };
+        let matching: Vec<_> = request
+            .filters
+            .iter()
+            .filter_map(|(at, filter)| self.may_match(&footer, own[stored(&fields[*at])?].name(), filter))
+            .collect();
+        let is_read = |at: &usize| {
+            let group = footer.metadata().row_group(*at);
+            let start = group
+                .columns()
+                .first()
+                .map_or(0, |column| column.dictionary_page_offset().unwrap_or(column.data_page_offset()));
+            split.bytes.contains(&((start + group.compressed_size() / 2) as u64).min(file.size - 1))
+                && matching.iter().all(|groups| groups[*at])
+        };
+        let groups = (0..footer.metadata().num_row_groups()).filter(is_read).collect();
+        let widest =
+            footer.metadata().row_groups().iter().map(|group| group.total_byte_size() / group.num_rows().max(1)).max();
+        let batch_rows = (BATCH_BYTES / widest.unwrap_or(1).max(1) as usize).clamp(1, BATCH_ROWS);
+        let wanted: Vec<_> = request
+            .columns
+            .iter()
+            .map(|at| (fields[*at].clone(), stored(&fields[*at]).map(|at| own[at].name().clone())))
+            .collect();
+        let mask = ProjectionMask::roots(footer.parquet_schema(), wanted.iter().filter_map(|(field, _)| stored(field)));
+        let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(input, footer)
+            .with_row_groups(groups)
+            .with_projection(mask)
+            .with_batch_size(batch_rows)
+            .build();
+        let reader = reader.map_err(|cause| file.unreadable(cause))?;
+        Ok(Box::new(reader.map(move |batch| {
+            let batch: RecordBatch = batch.map_err(|cause| file.unreadable(cause))?;
+            let column = |(field, name): &(Field, Option<String>)| match name
+                .as_ref()
+                .and_then(|name| batch.column_by_name(name))
+            {
+                Some(array) => import(array, &field.data_type, true, &settings)
+                    .map_err(|cause| file.unreadable(format_args!("in the column {}: {cause}", field.name))),
+                None => Ok(new_null_array(&field.data_type.stored(), batch.num_rows())),
+            };
+            Ok(Batch::new(wanted.iter().map(column).collect::<Result<_>>()?, batch.num_rows()))
+        })))
+    }
+
     fn compression(&self) -> Result<(Compression, &'static str)> {
         let Setup { options, settings } = &self.0;
         let name = options
@@ -148,6 +209,13 @@ impl Format for Parquet {
         "parquet"
     }
 
+    fn survey(&self, files: &[Arc<File>], _: &Context) -> Result<()> {
+        files
+            .iter()
+            .find(|file| file.size == 0)
+            .map_or(Ok(()), |empty| Err(empty.unreadable("it is empty, which no Parquet file is.")))
+    }
+
     fn is_splittable(&self, _: &Arc<File>) -> Result<bool> {
         Ok(true)
     }
@@ -161,52 +229,10 @@ impl Format for Parquet {
     }
 
     fn read(&self, split: &Split, fields: &Arc<[Field]>, request: &Request) -> Result<Stream> {
-        let ((input, footer), settings, file) = (footer(&split.file)?, self.0.settings.clone(), split.file.clone());
-        let own = footer.schema().fields().clone();
-        let stored = |field: &Field| {
-            own.iter()
-                .position(|own| **own.name() == *field.name)
-                .or_else(|| own.iter().position(|own| settings.same_name(own.name(), &field.name)))
-        };
-        let matching: Vec<_> = request
-            .filters
-            .iter()
-            .filter_map(|(at, filter)| self.may_match(&footer, own[stored(&fields[*at])?].name(), filter))
-            .collect();
-        let is_read = |at: &usize| {
-            let group = footer.metadata().row_group(*at);
-            let start = group
-                .columns()
-                .first()
-                .map_or(0, |column| column.dictionary_page_offset().unwrap_or(column.data_page_offset()));
-            split.bytes.contains(&((start + group.compressed_size() / 2) as u64).min(file.size - 1))
-                && matching.iter().all(|groups| groups[*at])
-        };
-        let groups = (0..footer.metadata().num_row_groups()).filter(is_read).collect();
-        let wanted: Vec<_> = request
-            .columns
-            .iter()
-            .map(|at| (fields[*at].clone(), stored(&fields[*at]).map(|at| own[at].name().clone())))
-            .collect();
-        let mask = ProjectionMask::roots(footer.parquet_schema(), wanted.iter().filter_map(|(field, _)| stored(field)));
-        let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(input, footer)
-            .with_row_groups(groups)
-            .with_projection(mask)
-            .with_batch_size(BATCH_ROWS)
-            .build();
-        let reader = reader.map_err(|cause| file.unreadable(cause))?;
-        Ok(Box::new(reader.map(move |batch| {
-            let batch: RecordBatch = batch.map_err(|cause| file.unreadable(cause))?;
-            let column = |(field, name): &(Field, Option<String>)| match name
-                .as_ref()
-                .and_then(|name| batch.column_by_name(name))
-            {
-                Some(array) => import(array, &field.data_type, true, &settings)
-                    .map_err(|cause| file.unreadable(format_args!("in the column {}: {cause}", field.name))),
-                None => Ok(new_null_array(&field.data_type.stored(), batch.num_rows())),
-            };
-            Ok(Batch::new(wanted.iter().map(column).collect::<Result<_>>()?, batch.num_rows()))
-        })))
+        match split.file.object() {
+            Some(object) => self.read_from(object, split, fields, request),
+            None => self.read_from(split.file.open_on_disk()?, split, fields, request),
+        }
     }
 
     fn extension(&self, fields: &[Field]) -> Result<String> {
@@ -229,7 +255,7 @@ impl Format for Parquet {
             foreign_schema(&fields, true),
             ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true),
         );
-        let file = std::fs::File::create_new(path).map_err(|cause| unwritable(path, cause))?;
+        let file = std::fs::File::create(path).map_err(|cause| unwritable(path, cause))?;
         let writer = ArrowWriter::try_new_with_options(file, schema.clone(), options)
             .map_err(|cause| unwritable(path, cause))?;
         Ok(Box::new(ParquetEncoder { path: path.into(), schema, writer }))
@@ -244,7 +270,10 @@ struct ParquetEncoder {
 
 impl Encoder for ParquetEncoder {
     fn write(&mut self, batch: &Batch) -> Result<()> {
-        self.writer.write(&export_batch(batch, &self.schema)?).map_err(|cause| unwritable(&self.path, cause))
+        let written = self.writer.write(&export_batch(batch, &self.schema)?);
+        let written = written
+            .and_then(|()| if self.writer.memory_size() > ROW_GROUP_BYTES { self.writer.flush() } else { Ok(()) });
+        written.map_err(|cause| unwritable(&self.path, cause))
     }
 
     fn finish(self: Box<Self>) -> Result<()> {

@@ -32,8 +32,8 @@ pub fn read(
     options: Options,
     context: &Context,
 ) -> Result<Plan> {
-    let roots = paths.iter().map(|path| listing::local_path(path)).collect::<Result<Vec<_>>>()?;
-    let files = listing::list(&roots, &options)?;
+    let roots = paths.iter().map(|path| super::store::located(path)).collect::<Result<Vec<_>>>()?;
+    let files = listing::list(&roots, &options, &context.settings)?;
     plan(format, roots, files, schema, options, context)
 }
 
@@ -106,7 +106,7 @@ impl FileScan {
     fn listed(&self) -> Result<Vec<Arc<File>>> {
         let mut files = lock(&self.files);
         if files.is_none() || self.options.flag("firesteel.table")? {
-            *files = Some(listing::list(&self.roots, &self.options)?);
+            *files = Some(listing::list(&self.roots, &self.options, &self.settings)?);
         }
         Ok(files.clone().unwrap_or_default())
     }
@@ -168,7 +168,10 @@ impl FileScan {
     fn constant(&self, file: &File, column: usize) -> Result<Option<ArrayRef>> {
         let Some(field) = self.stored.iter().chain(&self.partition).nth(column) else {
             return Ok(Some(array_of(
-                &[format!("file://{}", file.path.display()).replace('%', "%25").replace(' ', "%20").into()],
+                &[format!("{}{}", if file.path.is_absolute() { "file://" } else { "" }, file.path.display())
+                    .replace('%', "%25")
+                    .replace(' ', "%20")
+                    .into()],
                 &DataType::String,
             )));
         };

@@ -29,6 +29,11 @@ const ESCAPED: &AsciiSet = &CONTROLS
     .add(b']')
     .add(b'^');
 
+/// A leading dot would hide the folder.
+fn column_folder(name: &str) -> String {
+    name.strip_prefix('.').map_or_else(|| escaped(name), |rest| format!("%2E{}", escaped(rest)))
+}
+
 fn escaped(text: &str) -> String {
     text.chars()
         .map(|c| if c.is_ascii() { percent_encode(&[c as u8], ESCAPED).to_string() } else { c.to_string() })
@@ -92,16 +97,21 @@ impl Writer {
         })
     }
 
+    /// What the name of each of its files contains.
+    pub fn id(&self) -> String {
+        self.id.map_or("part-".into(), |id| format!("{id:032x}"))
+    }
+
     fn folder_of(&self, values: &[Value]) -> PathBuf {
         let name = |(value, field): (&Value, &Field)| match Some(value)
             .filter(|value| !value.is_null() && value.text() != Some(""))
         {
             Some(value) => format!(
                 "{}={}",
-                escaped(&field.name),
+                column_folder(&field.name),
                 escaped(&text::of(value, &field.data_type, Style::Cast, &self.settings))
             ),
-            None => format!("{}={NULL_PARTITION}", escaped(&field.name)),
+            None => format!("{}={NULL_PARTITION}", column_folder(&field.name)),
         };
         values.iter().zip(&self.partition).map(name).collect()
     }

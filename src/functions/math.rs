@@ -62,12 +62,12 @@ pub fn entries() -> Vec<Entry> {
         scalar("factorial(int) -> bigint?", rows!(|n: i64| (0..=20).contains(&n).then(|| (1..=n).product::<i64>()))),
         scalar("floor(double) -> bigint?", rows!(call, |x: f64| whole(call, x.floor())?)).upper(),
         sql("floor(bigint)", "$0").upper(),
-        sql("floor(decimal)", "floor($0, 0)").upper(),
+        sql("floor(decimal)", "floor($0, 0)").typed(whole_type).upper(),
         scalar("floor(decimal, const int) -> ?", |call, args| round(call, args, RoundingMode::Floor))
             .typed(rounded_type),
         scalar("ceil(double) -> bigint?", rows!(call, |x: f64| whole(call, x.ceil())?)).upper(),
         sql("ceil(bigint)", "$0").upper(),
-        sql("ceil(decimal)", "ceil($0, 0)").upper(),
+        sql("ceil(decimal)", "ceil($0, 0)").typed(whole_type).upper(),
         sql("ceiling(any)", "ceil($0)"),
         scalar("ceil ceiling(decimal, const int) -> ?", |call, args| round(call, args, RoundingMode::Ceiling))
             .typed(rounded_type),
@@ -127,11 +127,16 @@ fn above(x: f64, bound: f64) -> Option<f64> {
     if x <= bound { None } else { Some(x) }
 }
 
+fn whole_type(call: &Call) -> Result<DataType> {
+    let (precision, scale) = call.types[0].digits();
+    Ok(DataType::Decimal(precision - scale + u8::from(scale > 0), 0))
+}
+
 fn rounded_type(call: &Call) -> Result<DataType> {
     let DataType::Decimal(precision, scale) = call.types[0] else { return Ok(call.types[0].clone()) };
     let places = call.constant(1).int().unwrap_or(0).clamp(-40, 40);
-    // Rounding up can add a digit, but there is nothing to round in a whole number.
-    let whole = precision - scale + u8::from(scale > 0 || places != 0 || call.name.ends_with("round"));
+    // Rounding up can add a digit.
+    let whole = precision - scale + 1;
     Ok(match u8::try_from(places) {
         Ok(places) => decimal::bounded(whole + scale.min(places), scale.min(places)),
         Err(_) => decimal::bounded(whole.max((1 - places) as u8), 0),

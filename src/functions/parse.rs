@@ -55,6 +55,13 @@ pub fn decimal(text: &str) -> Option<BigDecimal> {
     Some(if number.starts_with('-') { -size } else { size })
 }
 
+/// A decimal that may have commas between its thousands. Any other comma may be a decimal point.
+pub fn grouped_decimal(text: &str) -> Option<BigDecimal> {
+    let (whole, fraction) = trimmed(text).split_once('.').unwrap_or((trimmed(text), ""));
+    (whole.split(',').skip(1).all(|group| group.len() == 3) && !fraction.contains(','))
+        .then(|| decimal(&text.replace(',', "")))?
+}
+
 /// Text that is read from the front.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a>(pub &'a str);

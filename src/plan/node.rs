@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use super::{Attr, AttrId, Expr, Order, Partitions, Request, Source};
-use crate::base::{Batch, DataType, Field, Result, deep, fresh_id, lock};
+use crate::base::{DataType, Field, Result, deep, fresh_id, lock};
+use crate::storage::Piece;
 use crate::workers::PythonFunction;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -108,7 +109,7 @@ pub enum Op {
 pub struct Cache {
     /// How to compute them; dropped, with the shuffles it holds, once all are filled.
     pub origin: Mutex<Option<Partitions>>,
-    pub slots: std::sync::OnceLock<Vec<Mutex<Option<Vec<Batch>>>>>,
+    pub slots: std::sync::OnceLock<Vec<Mutex<Option<Vec<Piece>>>>>,
     pub filled: std::sync::atomic::AtomicUsize,
 }
 
@@ -122,6 +123,8 @@ pub struct Node {
     /// Whether it, or a plan below it, names a column of an enclosing query.
     pub correlated: bool,
     cache: Mutex<Option<Arc<Cache>>>,
+    /// What its last run decided from the sizes that it measured.
+    pub decisions: Mutex<Vec<String>>,
 }
 
 #[derive(Clone)]
@@ -146,7 +149,17 @@ impl Plan {
         let depth = 1 + inputs.iter().map(|input| input.depth).max().unwrap_or(0);
         let correlated =
             inputs.iter().any(|input| input.correlated) || exprs.iter().any(|expr| expr.has(super::Has::OUTER));
-        Plan(Arc::new(Node { id: fresh_id(), op, inputs, exprs, output, depth, correlated, cache: Mutex::default() }))
+        Plan(Arc::new(Node {
+            id: fresh_id(),
+            op,
+            inputs,
+            exprs,
+            output,
+            depth,
+            correlated,
+            cache: Mutex::default(),
+            decisions: Mutex::default(),
+        }))
     }
 
     pub fn scan(source: impl Source + 'static, fields: &[Field]) -> Plan {

@@ -10,6 +10,7 @@ use crate::base::{BATCH_ROWS, Batch, Result, Settings, Stream};
 use crate::runtime::{Job, Task};
 use crate::sim::Simulation;
 use crate::sim::dispatch::InstructionSet;
+use crate::storage::Piece;
 use crate::workers::Workers;
 
 /// What an action runs with.
@@ -42,10 +43,8 @@ impl Partitions {
         })
     }
 
-    pub fn held(partitions: Vec<Vec<Batch>>) -> Self {
-        Partitions::checked(partitions.len(), move |index, _| {
-            Ok(Box::new(partitions[index].clone().into_iter().flat_map(Batch::chunks).map(Ok)))
-        })
+    pub fn held(partitions: Vec<Vec<Piece>>) -> Self {
+        Partitions::checked(partitions.len(), move |index, _| Ok(Piece::stream(partitions[index].clone())))
     }
 
     pub fn open(&self, index: usize, task: &Arc<Task>) -> Result<Stream> {
@@ -118,27 +117,27 @@ pub trait Source: Send + Sync {
 }
 
 pub struct Local {
-    pub partitions: Vec<Vec<Batch>>,
+    pub partitions: Vec<Vec<Piece>>,
     pub sized: bool,
 }
 
 impl Local {
     pub const SIZED_NAME: &str = "LocalTableScan";
+
+    pub fn of(partitions: Vec<Vec<Batch>>, sized: bool) -> Local {
+        let pieces = |batches: Vec<Batch>| batches.into_iter().flat_map(Batch::chunks).map(Piece::free).collect();
+        Local { partitions: partitions.into_iter().map(pieces).collect(), sized }
+    }
 }
 
 impl Source for Local {
     fn partitions(&self, request: &Request, _: &Context) -> Result<Partitions> {
-        Ok(Partitions::held(
-            self.partitions
-                .iter()
-                .map(|batches| batches.iter().map(|batch| batch.select(&request.columns)).collect())
-                .collect(),
-        ))
+        Ok(Partitions::held(self.partitions.clone()).select(request.columns.clone()))
     }
 
     fn estimate(&self) -> Estimate {
-        let total = |size: fn(&Batch) -> usize| self.partitions.iter().flatten().map(size).sum::<usize>() as f64;
-        Estimate { rows: total(|batch| batch.rows), bytes: self.sized.then(|| total(Batch::bytes)) }
+        let (rows, bytes) = Piece::totals(self.partitions.iter().flatten());
+        Estimate { rows: rows as f64, bytes: self.sized.then_some(bytes as f64) }
     }
 
     fn name(&self) -> String {
@@ -257,7 +256,7 @@ impl Source for Trials {
 
 /// The rows of the last round of a recursive query, for each job that runs it.
 #[derive(Clone, Default)]
-pub struct Round(pub Arc<std::sync::Mutex<std::collections::HashMap<u64, Vec<Batch>>>>);
+pub struct Round(pub Arc<std::sync::Mutex<std::collections::HashMap<u64, Vec<Piece>>>>);
 
 impl Source for Round {
     fn partitions(&self, request: &Request, context: &Context) -> Result<Partitions> {

@@ -1,10 +1,14 @@
 //! A job is one action. It runs stages one after another, and a stage's tasks in parallel.
 
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use super::{Threads, catch_panic};
+use super::{Memory, Threads, catch_panic};
 use crate::base::{Class, Result, fresh_id, lock};
+
+/// A worker may die for no fault of its task, so the task is tried again unasked.
+const ATTEMPTS_WITH_LOST_WORKER: usize = 3;
 
 /// What workers send to the program that waits for the job.
 pub enum Event {
@@ -20,6 +24,9 @@ pub struct Job {
     /// When it began, in microseconds: what `now()` gives.
     pub began: i64,
     pub threads: Arc<Threads>,
+    pub memory: Memory,
+    /// What was decided from sizes that were measured, for `explain`.
+    pub decisions: Mutex<Vec<String>>,
     attempts: usize,
     cancelled: AtomicBool,
     events: Mutex<Vec<Event>>,
@@ -40,13 +47,39 @@ pub struct Task {
     pub kept: Mutex<Option<Box<dyn std::any::Any + Send>>>,
 }
 
+thread_local!(static CURRENT: RefCell<Option<Arc<Job>>> = const { RefCell::new(None) });
+
+/// Fails if the job that this thread works for was cancelled. It is for waits inside a library's
+/// `Read`, which can't be handed a task.
+pub fn check_current_job() -> Result<()> {
+    if CURRENT.with_borrow(|job| job.as_ref().is_some_and(|job| job.cancelled.load(Relaxed))) {
+        Err(cancelled())
+    } else {
+        Ok(())
+    }
+}
+
+fn cancelled() -> crate::base::Error {
+    error!(Job, "SPARK_JOB_CANCELLED", "The job was cancelled.")
+}
+
 impl Job {
-    pub fn new(threads: Arc<Threads>, attempts: usize, context: Vec<u8>) -> Arc<Job> {
+    /// Does some of the job's work on this thread.
+    pub fn enter<T>(self: &Arc<Self>, work: impl FnOnce() -> T) -> T {
+        let before = CURRENT.replace(Some(self.clone()));
+        let result = work();
+        CURRENT.set(before);
+        result
+    }
+
+    pub fn new(threads: Arc<Threads>, memory: Memory, attempts: usize, context: Vec<u8>) -> Arc<Job> {
         Arc::new(Job {
             id: fresh_id(),
             context,
             began: chrono::Utc::now().timestamp_micros(),
             threads,
+            memory,
+            decisions: Mutex::default(),
             attempts,
             cancelled: AtomicBool::new(false),
             events: Mutex::default(),
@@ -127,12 +160,13 @@ impl Job {
             });
             task.check()?;
             attempt += 1;
-            match catch_panic(|| work(&task)) {
+            match self.enter(|| catch_panic(|| work(&task))) {
                 Ok(result) => {
                     task.commit_reports();
                     return Ok(result);
                 }
                 Err(error) if attempt < self.attempts && matches!(error.class, Class::Python | Class::Job) => {}
+                Err(error) if attempt < ATTEMPTS_WITH_LOST_WORKER && error.condition == "PYTHON_WORKER_LOST" => {}
                 Err(error) => return Err(error),
             }
         }
@@ -143,7 +177,7 @@ impl Task {
     /// Fails if the task's result is no longer wanted. Sources call this for each batch.
     pub fn check(&self) -> Result<()> {
         if self.job.cancelled.load(Relaxed) || self.abandoned.load(Relaxed) {
-            fail!(Job, "SPARK_JOB_CANCELLED", "The job was cancelled.");
+            return Err(cancelled());
         }
         Ok(())
     }

@@ -3,8 +3,9 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
-use crate::base::{Batch, Error, Result, lock};
+use crate::base::{Error, Result, lock};
 use crate::plan::{Cache, Context, Estimate, Op, Partitions, Plan, Request, Source};
+use crate::storage::Piece;
 
 struct Cached {
     /// The same step, without the cache.
@@ -43,14 +44,14 @@ impl Source for Cached {
             if slot.is_none() {
                 let origin =
                     lock(&cache.origin).clone().ok_or_else(|| Error::internal("a cache has lost its origin"))?;
-                *slot = Some(origin.open(index, task)?.collect::<Result<Vec<Batch>>>()?);
+                *slot = Some(Piece::keep_all(origin.open(index, task)?, &task.job.memory)?);
                 // This work is not done again, even if the task fails later.
                 task.commit_reports();
                 if cache.filled.fetch_add(1, SeqCst) + 1 == slots.len() {
                     *lock(&cache.origin) = None;
                 }
             }
-            Ok(Box::new(slot.clone().into_iter().flatten().map(Ok)))
+            Ok(Piece::stream(slot.clone().unwrap_or_default()))
         });
         Ok(all.select(request.columns.clone()))
     }
@@ -59,10 +60,9 @@ impl Source for Cached {
         let Some(slots) = self.cache.slots.get().filter(|slots| self.cache.filled.load(SeqCst) == slots.len()) else {
             return super::joins::estimate(&self.plan);
         };
-        let total = |size: fn(&Batch) -> usize| {
-            slots.iter().map(|slot| lock(slot).iter().flatten().map(size).sum::<usize>()).sum::<usize>() as f64
-        };
-        Estimate { rows: total(|batch| batch.rows), bytes: Some(total(Batch::bytes)) }
+        let (rows, bytes) =
+            Piece::totals(&slots.iter().flat_map(|slot| lock(slot).clone().unwrap_or_default()).collect::<Vec<_>>());
+        Estimate { rows: rows as f64, bytes: Some(bytes as f64) }
     }
 
     fn name(&self) -> String {

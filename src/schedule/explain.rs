@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use hashbrown::HashMap;
 
 use super::joins::strategy;
-use crate::base::{DataType, Result, Settings, deep};
+use crate::base::{DataType, Result, Settings, deep, lock};
 use crate::functions::text::{self, Style};
 use crate::plan::{Attr, AttrId, Expr, Has, Kind, Layout, Op, Order, Plan};
 
@@ -169,12 +169,7 @@ impl Describer<'_> {
                         below,
                     )
                 };
-                let two_phases =
-                    !values.iter().any(|value| matches!(value.kind, Kind::Aggregate { distinct: true, .. }));
-                step(
-                    "final",
-                    vec![self.exchange(keys, if two_phases { step("partial", below) } else { below.remove(0) })],
-                )
+                step("final", vec![self.exchange(keys, step("partial", below))])
             }
             Op::Window => {
                 let keys = if let Kind::Window(window) = &plan.exprs[0].kind {
@@ -319,6 +314,7 @@ fn draw(out: &mut String, line: &Line, indent: &str, mut notes: Option<&mut Vec<
 }
 
 pub fn explain(plan: &Plan, mode: &str, settings: &Settings) -> Result<String> {
+    let (decisions, plan) = (lock(&plan.decisions).join("\n"), &plan.without_hidden());
     let (describer, mut out, mut notes) = (Describer { settings, numbers: None }, String::new(), Vec::new());
     match mode.to_lowercase().as_str() {
         "simple" | "formatted" => {}
@@ -350,6 +346,7 @@ pub fn explain(plan: &Plan, mode: &str, settings: &Settings) -> Result<String> {
         "",
         mode.eq_ignore_ascii_case("formatted").then_some(&mut notes),
     );
+    notes.extend((!decisions.is_empty()).then(|| format!("== Final Plan ==\n{decisions}\n")));
     Ok(notes.iter().fold(out, |out, note| out + "\n" + note))
 }
 

@@ -6,17 +6,16 @@ use super::prepare::{Planner, positions};
 use super::pushdown::is_over;
 use super::{exchange, gather};
 use crate::base::{Batch, DataType, Result, Settings, deep};
-use crate::exec::join::{self, Join, Table};
-use crate::exec::sort::Sorter;
+use crate::exec::join::{Join, Joining, Table};
+use crate::exec::join_parts;
+use crate::exec::sort::{self, Sorter};
 use crate::plan::{Attr, Estimate, Evaluator, Expr, Has, JoinKind, Op, Order, Partitions, Plan};
+use crate::storage::{Piece, Shuffle};
 
 /// A side that turns out to have at most this many rows is built once for all tasks.
 const SHARED_ROWS: usize = 1 << 21;
 /// Up to this many rows, the output is in the order of its keys, as Spark's merge join leaves it.
 const TINY_ROWS: usize = 1000;
-
-/// Gives the built side for a partition.
-type Tables = dyn Fn(usize, &Arc<crate::runtime::Task>) -> Result<Arc<Table>> + Send + Sync;
 
 /// If a condition says that a value of one side equals one of the other: the two, the first over
 /// `left`, and whether null matches null.
@@ -117,65 +116,93 @@ impl Planner<'_> {
             null_safe: keys.iter().map(|(_, safe)| *safe).collect(),
             residual: (!residual.is_empty()).then(|| (condition, placed(&tested))),
             output: placed(&kept),
+            empty: [0, 1].map(|side| Batch::empty(&types[side])),
+            positions: Evaluator::positions(&tested.concat()),
         });
 
-        let [probing, building] = [0, 1].map(|side| exprs[side].clone());
-        let held = gather(&self.projected(sides[1], building)?, context)?;
-        let (mut probing, built_rows) =
-            (self.projected(sides[0], probing)?, held.iter().flatten().map(|batch| batch.rows).sum::<usize>());
+        let built = gather(&self.projected(sides[1], exprs[1].clone())?, context)?;
+        let (mut probing, (rows, bytes)) =
+            (self.projected(sides[0], exprs[0].clone())?, Piece::totals(built.iter().flatten()));
         let key_positions: Vec<_> = (0..keys.len()).collect();
-        let [empty, none_built] = [0, 1].map(|side| Batch::empty(&types[side]));
-        let table = {
-            let join = join.clone();
-            move |batches: Vec<Batch>| {
-                Table::build(Batch::concat(&[&batches[..], std::slice::from_ref(&none_built)].concat())?, &join)
-                    .map(Arc::new)
-            }
-        };
-        let adaptive = context.settings.flag("spark.sql.adaptive.enabled")
-            && context.settings.size("spark.sql.autoBroadcastJoinThreshold") > 0;
+        let adaptive =
+            exchange::is_adaptive(context) && context.settings.size("spark.sql.autoBroadcastJoinThreshold") > 0;
+        let merges = !broadcast && adaptive && !matches!(kind, JoinKind::Left | JoinKind::Right | JoinKind::Anti);
+        // A full join must see all the probing rows to know which built ones have no match.
         let mut single = keys.is_empty() && kind == JoinKind::Full;
-        let merges = !matches!(kind, JoinKind::Left | JoinKind::Right | JoinKind::Anti);
-        if merges && !broadcast && adaptive && built_rows <= TINY_ROWS && estimate(sides[0]).rows <= TINY_ROWS as f64
-            || single
-        {
+        if single || merges && rows <= TINY_ROWS && estimate(sides[0]).rows <= TINY_ROWS as f64 {
             let all = gather(&probing, context)?;
-            single |= all.iter().flatten().map(|batch| batch.rows).sum::<usize>() <= TINY_ROWS;
-            let sorter = Sorter::new(key_positions.iter().map(|at| (*at, Order::ASCENDING)), &types[0])?;
-            probing = Partitions::held(if single {
-                vec![vec![sorter.sorted(&Batch::concat(&[all.concat(), vec![empty.clone()]].concat())?, usize::MAX)?]]
-            } else {
-                all
-            });
+            single |= Piece::totals(all.iter().flatten()).0 <= TINY_ROWS;
+            probing = Partitions::held(if single { vec![all.concat()] } else { all });
+            if single {
+                let sorter = Arc::new(Sorter::new(key_positions.iter().map(|at| (*at, Order::ASCENDING)), &types[0])?);
+                probing = probing.then(move |rows, _, task| Ok(sort::sort(rows, sorter.clone(), task.clone())));
+            }
         }
-        let tables: Box<Tables> =
-            if broadcast || single || adaptive && kind != JoinKind::Full && built_rows <= SHARED_ROWS {
-                let shared = table(held.concat())?;
-                Box::new(move |_, _| Ok(shared.clone()))
-            } else {
-                let shuffle = |side: &Partitions| {
-                    exchange::by_hash(side, &key_positions, &types[0], exchange::bucket_count(context), context)
-                };
-                let (probed, built) = (shuffle(&probing)?, shuffle(&Partitions::held(held))?);
-                let shares = exchange::shares(&[&probed, &built], false, context);
-                let built = exchange::read(built, shares.clone());
-                probing = exchange::read(probed, shares);
-                Box::new(move |index, task| table(built.open(index, task)?.collect::<Result<_>>()?))
-            };
 
-        let (tested, places) = (Evaluator::positions(&tested.concat()), self.places(probing.count));
-        let joined = probing.then(move |stream, index, task| {
-            Ok(join::probe(
-                stream,
-                empty.clone(),
-                tables(index, task)?,
-                join.clone(),
-                Evaluator::new(tested.clone(), Some(places(index, task))),
-                task.clone(),
-            ))
+        let fits = bytes + 16 * rows <= context.job.memory.budget / 8;
+        let is_shared = broadcast || single || adaptive && kind != JoinKind::Full && rows <= SHARED_ROWS;
+        let (shared, own) = if is_shared && fits {
+            if !broadcast && adaptive {
+                exchange::decide(
+                    context,
+                    format!("BroadcastHashJoin {kind:?} of {rows} rows, {bytes} bytes (adaptive)"),
+                );
+            }
+            (Some(Arc::new(Table::build(Piece::stream(built.concat()).collect::<Result<_>>()?, &join)?)), Vec::new())
+        } else if keys.is_empty() {
+            (None, vec![built.concat(); probing.count])
+        } else {
+            let shuffle = |side: &Partitions| {
+                exchange::by_hash(side, &key_positions, &types[0], exchange::bucket_count(context), context)
+            };
+            let (built, probed) = (shuffle(&Partitions::held(built))?, shuffle(&probing)?);
+            let (probed, built) = self.pair_up(&probed, &built, kind).into_iter().unzip();
+            probing = exchange::read(probed);
+            (None, built)
+        };
+
+        let places = self.places(probing.count);
+        let joined = probing.then(move |rows, index, task| {
+            let joining = Joining { join: join.clone(), place: places(index, task) };
+            Ok(match &shared {
+                Some(table) => joining.probe(rows, table.clone(), None),
+                None => join_parts::join(rows, own[index].clone(), 0, joining),
+            })
         });
         let flag =
             plan.output.iter().filter(|attr| sides.iter().all(|side| side.find(attr.id).is_none())).cloned().collect();
         Ok(joined.select(positions(&plan.output, &[kept.concat(), flag].concat())))
+    }
+
+    /// The probing and the built rows of each partition. Where the probing rows are far more than
+    /// is usual, they are shared out among several, each with all the built ones.
+    fn pair_up(&self, probed: &Shuffle, built: &Shuffle, kind: JoinKind) -> Vec<(Vec<Piece>, Vec<Piece>)> {
+        let (context, mut pairs) = (self.0, Vec::new());
+        let shares = exchange::shares(&[probed, built], false, context);
+        let (mut sizes, usual) = (vec![0; probed.buckets], exchange::advisory_bytes(context));
+        probed.add_sizes(&mut sizes);
+        sizes.sort_unstable();
+        let threshold = context
+            .settings
+            .size("spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes")
+            .max(5 * sizes[sizes.len() / 2]);
+        let splits = kind != JoinKind::Full
+            && exchange::is_adaptive(context)
+            && context.settings.flag("spark.sql.adaptive.skewJoin.enabled");
+        for buckets in shares {
+            let (probed, built) = (probed.read(buckets.clone()), built.read(buckets));
+            let bytes = Piece::totals(&probed).1;
+            let parts = if splits && bytes > threshold { bytes.div_ceil(usual).min(probed.len()) } else { 1 };
+            if parts > 1 {
+                exchange::decide(
+                    context,
+                    format!("AQEShuffleRead skewed partition of {bytes} bytes split into {parts}"),
+                );
+            }
+            pairs.extend((0..parts).map(|part| {
+                (probed[part * probed.len() / parts..(part + 1) * probed.len() / parts].to_vec(), built.clone())
+            }));
+        }
+        pairs
     }
 }

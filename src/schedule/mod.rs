@@ -4,6 +4,7 @@
 //! what a partition's task will do. A step that needs other partitions' rows runs the stage below it
 //! at once, and so decides on partitions and join sides from sizes that it has measured.
 
+mod aggregates;
 mod cache;
 mod exchange;
 mod explain;
@@ -16,6 +17,7 @@ pub use explain::{explain, fingerprint};
 
 use crate::base::Result;
 use crate::plan::{Context, Partitions, Plan};
+use crate::storage::Piece;
 
 fn optimized(plan: &Plan) -> Result<Plan> {
     prune::exactly(&pushdown::push(plan, Vec::new())?, &plan.output)
@@ -27,6 +29,8 @@ pub fn prepare(plan: &Plan, context: &Context) -> Result<Partitions> {
 }
 
 /// Runs a stage that keeps all its rows.
-pub fn gather(partitions: &Partitions, context: &Context) -> Result<Vec<Vec<crate::base::Batch>>> {
-    context.job.run_stage(partitions.count, |index, task| partitions.open(index, task)?.collect())
+pub fn gather(partitions: &Partitions, context: &Context) -> Result<Vec<Vec<Piece>>> {
+    context
+        .job
+        .run_stage(partitions.count, |index, task| Piece::keep_all(partitions.open(index, task)?, &context.job.memory))
 }

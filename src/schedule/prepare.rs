@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::{exchange, gather};
-use crate::base::{Batch, DataType, Error, Result, Stream, Value, deep, lock};
-use crate::exec::aggregate::{self, Aggregate, Phase};
+use crate::base::{DataType, Result, Stream, deep, lock};
+
 use crate::exec::sort::{self, Sorter};
 use crate::exec::window::{self, Windowed};
-use crate::exec::{narrow, sample};
+use crate::exec::{lazy, narrow, sample};
 use crate::plan::{Attr, Context, Evaluator, Expr, Has, Kind, Layout, Op, Order, Partitions, Plan, Round};
 use crate::runtime::Task;
+use crate::storage::Piece;
 use crate::workers::{self, Place};
 
 /// Fewer rows than this are sorted in one partition.
@@ -35,8 +36,11 @@ fn sorter(plan: &Plan, orders: &[Order]) -> Result<Arc<Sorter>> {
     .map(Arc::new)
 }
 
-fn failing(error: Error) -> Stream {
-    Box::new(std::iter::once(Err(error)))
+/// The partitions of each in turn.
+pub fn concatenated(sides: Vec<Partitions>) -> Partitions {
+    let places: Vec<_> =
+        sides.iter().enumerate().flat_map(|(side, own)| (0..own.count).map(move |index| (side, index))).collect();
+    Partitions::new(places.len(), move |index, task| sides[places[index].0].open(places[index].1, task))
 }
 
 impl Planner<'_> {
@@ -77,15 +81,7 @@ impl Planner<'_> {
                 lock(&round.0).remove(&self.0.job.id);
                 rounds
             }
-            Op::Union => {
-                let sides = plan.inputs.iter().map(|side| self.prepare(side)).collect::<Result<Vec<_>>>()?;
-                let places: Vec<_> = sides
-                    .iter()
-                    .enumerate()
-                    .flat_map(|(side, own)| (0..own.count).map(move |index| (side, index)))
-                    .collect();
-                Ok(Partitions::new(places.len(), move |index, task| sides[places[index].0].open(places[index].1, task)))
-            }
+            Op::Union => Ok(concatenated(plan.inputs.iter().map(|side| self.prepare(side)).collect::<Result<_>>()?)),
             Op::MapPartitions(function) => {
                 let inputs = plan
                     .inputs
@@ -126,30 +122,24 @@ impl Planner<'_> {
                     narrow::generate(stream, evaluator, list.clone(), outer, kept.clone())
                 })
             }
-            Op::Distinct => {
-                let firsts = |input: Partitions, keys: Vec<usize>| {
-                    input.then(move |stream, _, _| Ok(aggregate::distinct(stream, keys.clone())))
-                };
-                let input = if input.count > 1 { firsts(input, keys.clone()) } else { input };
-                firsts(exchange::clustered(input, &keys, &below.types(), context)?, keys)
-            }
+            Op::Distinct => self.distinct(input, keys, &below.types())?,
             Op::Window => self.window(plan, input)?,
             Op::Sort { orders, global } => {
                 let (sorter, mut input) = (sorter(plan, &orders)?, input);
                 if global && input.count > 1 {
-                    let held = gather(&input, context)?;
-                    input = match held.iter().flatten().map(|batch| batch.rows).sum::<usize>() {
-                        ..SMALL_SORT if context.settings.flag("spark.sql.adaptive.enabled") => {
-                            Partitions::held(vec![held.concat()])
-                        }
-                        _ => exchange::partitions(
-                            exchange::by_range(held, &sorter, exchange::bucket_count(context), context)?,
-                            false,
-                            context,
-                        ),
-                    };
+                    let held = exchange::sampled(&input, &sorter, context)?;
+                    input =
+                        if Piece::totals(held.rows.iter().flatten()).0 < SMALL_SORT && exchange::is_adaptive(context) {
+                            Partitions::held(vec![held.rows.concat()])
+                        } else {
+                            exchange::partitions(
+                                exchange::by_range(held, &sorter, exchange::bucket_count(context), context)?,
+                                false,
+                                context,
+                            )
+                        };
                 }
-                input.then(move |stream, _, _| Ok(sort::sort(stream, sorter.clone())))
+                input.then(move |stream, _, task| Ok(sort::sort(stream, sorter.clone(), task.clone())))
             }
             Op::Sample { range, replace, seed } => input.then(move |stream, index, _| {
                 Ok(if replace {
@@ -165,17 +155,18 @@ impl Planner<'_> {
                     Layout::Hash => exchange::by_hash(&input, &keys, &below.types(), buckets, context),
                     Layout::Id => exchange::by_id(&input, keys[0], buckets, context),
                     Layout::Range => {
-                        exchange::by_range(gather(&input, context)?, &*sorter(plan, &orders)?, buckets, context)
+                        let sorter = sorter(plan, &orders)?;
+                        exchange::by_range(exchange::sampled(&input, &sorter, context)?, &sorter, buckets, context)
                     }
                 };
                 exchange::partitions(shuffle?, count.is_some(), context)
             }
             Op::Coalesce(count) if count < input.count => Partitions::new(count, move |index, task| {
                 let (input, task) = (input.clone(), task.clone());
-                Ok(Box::new(
-                    (index * input.count / count..(index + 1) * input.count / count)
-                        .flat_map(move |own| input.open(own, &task).unwrap_or_else(failing)),
-                ))
+                Ok(Box::new((index * input.count / count..(index + 1) * input.count / count).flat_map(move |own| {
+                    let opened = input.open(own, &task);
+                    lazy(|| opened)
+                })))
             }),
             Op::Pick(picked) => {
                 if let Some(absent) = picked.iter().find(|index| **index >= input.count) {
@@ -185,44 +176,6 @@ impl Planner<'_> {
             }
             _ => input,
         })
-    }
-
-    fn aggregate(&self, plan: &Plan, keys: usize) -> Result<Partitions> {
-        let (mut columns, mut aggregates) = (plan.exprs[..keys].to_vec(), Vec::new());
-        for expr in &plan.exprs[keys..] {
-            let Kind::Aggregate { call, distinct, filtered } = &expr.kind else {
-                return Err(Error::internal("an aggregate step holds something else"));
-            };
-            let (args, filter) = expr.args.split_at(expr.args.len() - usize::from(*filtered));
-            let guarded = |arg: &Expr| match filter.first().filter(|_| arg.has(Has::RISK)) {
-                Some(filter) => Expr::new(
-                    Kind::Case,
-                    vec![filter.clone(), arg.clone(), Expr::literal(Value::Null, arg.data_type.clone())],
-                    arg.data_type.clone(),
-                    true,
-                ),
-                None => arg.clone(),
-            };
-            let args_at = columns.len()..columns.len() + args.len();
-            columns.extend(args.iter().map(guarded).chain(filter.iter().cloned()));
-            aggregates.push(Aggregate {
-                call: call.clone(),
-                filter: filtered.then_some(args_at.end),
-                args: args_at,
-                distinct: *distinct,
-            });
-        }
-        let (aggregates, key_positions): (Arc<[Aggregate]>, Vec<_>) = (aggregates.into(), (0..keys).collect());
-        let phase = |input: Partitions, phase: Phase| {
-            let aggregates = aggregates.clone();
-            input.then(move |stream, _, _| aggregate::aggregate(stream, keys, aggregates.clone(), phase))
-        };
-        let (types, input) = (plan.types(), self.projected(&plan.inputs[0], columns)?);
-        // Distinct values can't be counted apart and added up.
-        if input.count == 1 || aggregates.iter().any(|own| own.distinct) {
-            return Ok(phase(exchange::clustered(input, &key_positions, &types, self.0)?, Phase::Complete));
-        }
-        Ok(phase(exchange::clustered(phase(input, Phase::Partial), &key_positions, &types, self.0)?, Phase::Final))
     }
 
     fn window(&self, plan: &Plan, input: Partitions) -> Result<Partitions> {
@@ -242,7 +195,7 @@ impl Planner<'_> {
         let sorter = Arc::new(Sorter::new(keys.iter().copied().zip(orders), &types)?);
         let input = exchange::clustered(input, &keys[..window.partition_keys], &types, self.0)?;
         Ok(input.then(move |stream, _, task| {
-            Ok(window::window(sort::sort(stream, sorter.clone()), functions.clone(), task.clone()))
+            Ok(window::window(sort::sort(stream, sorter.clone(), task.clone()), functions.clone(), task.clone()))
         }))
     }
 
@@ -254,7 +207,7 @@ impl Planner<'_> {
         let (mut all, mut total) = (Vec::new(), 0);
         for level in 0.. {
             let rows = gather(&self.prepare(&plan.inputs[level.min(1)])?, self.0)?.concat();
-            let count: usize = rows.iter().map(|batch| batch.rows).sum();
+            let count: usize = Piece::totals(&rows).0;
             total += count;
             if count == 0 {
                 break;
@@ -278,37 +231,35 @@ impl Planner<'_> {
     }
 
     fn limit(&self, input: &Plan, count: usize, offset: usize) -> Result<Partitions> {
-        let (wanted, job, mut batches) = (count.saturating_add(offset), &self.0.job, Vec::new());
+        let (wanted, job, mut pieces) = (count.saturating_add(offset), &self.0.job, Vec::new());
         match &input.op {
             // Projections are computed for just the rows that are kept.
             Op::Project if !input.exprs.iter().any(|expr| expr.has(Has::CHANCE)) => {
                 let limited = input.inputs[0].then(Op::Limit { count: Some(count), offset }, Vec::new());
                 return self.projected(&limited, input.exprs.clone());
             }
-            Op::Sort { orders, global: true } => {
+            Op::Sort { orders, global: true } if wanted <= SMALL_SORT => {
                 let (sorter, rows) = (sorter(input, orders)?, self.prepare(&input.inputs[0])?);
-                let best =
-                    job.run_stage(rows.count, |index, task| sort::top(rows.open(index, task)?, &sorter, wanted))?;
-                batches = sort::top(Box::new(best.into_iter().flatten().map(Ok)), &sorter, wanted)?;
+                let top = |rows| {
+                    Piece::keep_all(Box::new(sort::top(rows, &sorter, wanted)?.into_iter().map(Ok)), &job.memory)
+                };
+                pieces = top(Piece::stream(
+                    job.run_stage(rows.count, |index, task| top(rows.open(index, task)?))?.concat(),
+                ))?;
             }
             _ => {
                 // One partition, then four times as many, until there are enough rows.
                 let (rows, mut done, mut found) = (self.prepare(input)?, 0, 0);
                 while done < rows.count && found < wanted {
                     let wave = (done * 3).clamp(1, rows.count - done);
-                    batches.extend(
-                        job.run_stage(wave, |index, task| {
-                            narrow::head(rows.open(done + index, task)?, wanted - found)
-                        })?
-                        .into_iter()
-                        .flatten(),
-                    );
-                    (done, found) = (done + wave, batches.iter().map(|batch: &Batch| batch.rows).sum());
+                    let head = |index: usize, task: &Arc<Task>| {
+                        Piece::keep_all(narrow::slice(rows.open(done + index, task)?, 0, wanted - found), &job.memory)
+                    };
+                    pieces.extend(job.run_stage(wave, head)?.concat());
+                    (done, found) = (done + wave, Piece::totals(&pieces).0);
                 }
             }
         }
-        Ok(Partitions::held(vec![
-            crate::storage::Table { fields: input.fields(), batches }.slice(offset, count).batches,
-        ]))
+        Ok(Partitions::held(vec![pieces]).then(move |rows, _, _| Ok(narrow::slice(rows, offset, count))))
     }
 }

@@ -1,9 +1,11 @@
 //! What makes a plan run.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::base::{Result, nearest};
+use crate::base::{Batch, Result, nearest};
 use crate::formats::commit::Staging;
+use crate::formats::store::Store;
 use crate::formats::writing::Writer;
 use crate::functions::semi::Options;
 use crate::plan::{Attr, Context, Expr, Local, Op, Order, Plan};
@@ -12,11 +14,24 @@ use crate::storage::Table;
 
 /// A table for each partition.
 pub fn collect(plan: &Plan, context: &Context) -> Result<Vec<Table>> {
-    let fields = plan.fields();
-    Ok(gather(&prepare(&plan.without_hidden(), context)?, context)?
-        .into_iter()
-        .map(|batches| Table { fields: fields.clone(), batches })
-        .collect())
+    let (fields, partitions) = (plan.fields(), prepare(&plan.without_hidden(), context)?);
+    let (budget, taken) = (context.job.memory.budget, AtomicUsize::new(0));
+    let counted = |batch: Batch| {
+        if taken.fetch_add(batch.bytes(), Relaxed) > budget {
+            let remedy = "Write it to files, read it with toLocalIterator, or raise spark.driver.memory";
+            fail!(
+                Job,
+                "RESULT_TOO_LARGE",
+                "The result is larger than the memory budget of {} MiB. {remedy}.",
+                budget >> 20
+            );
+        }
+        Ok(batch)
+    };
+    context.job.run_stage(partitions.count, |index, task| {
+        let batches = partitions.open(index, task)?.map(|batch| batch.and_then(counted)).collect::<Result<_>>()?;
+        Ok(Table { fields: fields.clone(), batches })
+    })
 }
 
 pub fn count(plan: &Plan, context: &Context) -> Result<usize> {
@@ -32,7 +47,7 @@ pub fn partition_count(plan: &Plan, context: &Context) -> Result<usize> {
 }
 
 pub fn checkpoint(plan: &Plan, context: &Context) -> Result<Plan> {
-    let partitions = collect(plan, context)?.into_iter().map(|table| table.batches).collect();
+    let partitions = gather(&prepare(&plan.without_hidden(), context)?, context)?;
     Ok(Plan::scan(Local { partitions, sized: false }, &plan.fields()))
 }
 
@@ -63,7 +78,11 @@ pub fn write(plan: &Plan, target: &Target, context: &Context) -> Result<()> {
         .options
         .text("partitionOverwriteMode", settings.text("spark.sql.sources.partitionOverwriteMode"))
         .eq_ignore_ascii_case("dynamic");
-    let Some(staging) = Staging::begin(target.path, target.mode, dynamic && !keys.is_empty())? else { return Ok(()) };
+    let store = Store::of(target.path, settings);
+    let Some(staging) = Staging::begin(store, target.path, target.mode, dynamic && !keys.is_empty(), writer.id())?
+    else {
+        return Ok(());
+    };
     let mut plan = plan.keeping(&[stored, keys.clone()].concat());
     if !keys.is_empty() {
         plan = plan.then(
@@ -71,11 +90,11 @@ pub fn write(plan: &Plan, target: &Target, context: &Context) -> Result<()> {
             keys.iter().map(Expr::column).collect(),
         );
     }
-    let (partitions, folder) = (prepare(&plan, context)?, staging.folder());
-    staging.commit(
-        &context
-            .job
-            .run_stage(partitions.count, |index, task| writer.write(&folder, index, partitions.open(index, task)?))?
-            .concat(),
-    )
+    let written = prepare(&plan, context).and_then(|partitions| {
+        context.job.run_stage(partitions.count, |index, task| {
+            let files = writer.write(&staging.folder(), index, partitions.open(index, task)?)?;
+            staging.accept(&files).map(|()| files)
+        })
+    });
+    staging.finish(written.map(|files| files.concat()))
 }

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, Weak};
 use crate::base::{Result, Settings, lock};
 use crate::formats::listing;
 use crate::plan::{Context, Node, Plan};
-use crate::runtime::{Job, Threads};
+use crate::runtime::{Job, Memory, Threads};
 use crate::workers::Workers;
 
 /// What the sessions of one program share.
@@ -68,7 +68,7 @@ impl Session {
             );
         }
         Ok(Context {
-            job: Job::new(threads.clone(), *attempts, task_context),
+            job: Job::new(threads.clone(), Memory::new(&self.settings()), *attempts, task_context),
             workers: workers.clone(),
             settings: self.settings(),
         })
@@ -98,9 +98,7 @@ impl Session {
 
     /// Empties the caches that hold rows from `path`, so that they read it anew.
     pub fn refresh(&self, path: &Path) {
-        let touches = |root: &std::path::PathBuf| {
-            listing::matches(root).iter().chain([root]).any(|place| place.starts_with(path) || path.starts_with(place))
-        };
+        let touches = |root: &std::path::PathBuf| root.starts_with(path) || path.starts_with(listing::fixed_part(root));
         for plan in self.cached() {
             if plan
                 .sources()

@@ -1,8 +1,10 @@
-//! Rows at rest: tables, shuffle output, and the wire form of a batch.
+//! Rows at rest: tables, pieces that may spill, shuffle output, and the wire form of a batch.
 
+mod piece;
 mod shuffle;
 mod table;
 pub mod wire;
 
+pub use piece::Piece;
 pub use shuffle::{MapOutput, Shuffle};
 pub use table::Table;

@@ -1,44 +1,93 @@
 //! Shuffle output. Each batch is sorted by bucket, so that any run of buckets is one slice of it,
-//! and the number of pieces does not grow as maps times reducers.
+//! and the number of pieces in memory does not grow as maps times reducers.
 
 use std::ops::Range;
 
 use arrow::array::UInt32Array;
 
+use super::Piece;
 use crate::base::{Batch, Result};
+use crate::runtime::Memory;
+
+/// Rows for the disk are gathered up to this size, so that each bucket's part is worth a read.
+const SPILL_BYTES: usize = 8 << 20;
 
 struct Sorted {
-    batch: Batch,
     /// The bucket of each run of rows, and where the run ends.
     runs: Vec<(u32, u32)>,
+    /// One piece in memory, or one on disk for each run.
+    pieces: Vec<Piece>,
 }
 
 /// What one task wrote.
 #[derive(Default)]
-pub struct MapOutput(Vec<Sorted>);
+pub struct MapOutput {
+    sorted: Vec<Sorted>,
+    /// Rows that found no room in memory, and their buckets.
+    waiting: Vec<Batch>,
+    routes: Vec<u32>,
+}
+
+/// The rows in order of their buckets, and the runs of that.
+fn by_bucket(batch: Batch, buckets: &[u32]) -> Result<(Batch, Vec<(u32, u32)>)> {
+    let (mut order, count): (Vec<u32>, _) =
+        ((0..batch.rows as u32).collect(), buckets.iter().max().map_or(0, |last| *last as usize + 1));
+    let ordered = buckets.is_sorted();
+    if !ordered && count > batch.rows {
+        order.sort_by_key(|row| buckets[*row as usize]);
+    } else if !ordered {
+        let mut next = vec![0u32; count + 1];
+        buckets.iter().for_each(|bucket| next[*bucket as usize + 1] += 1);
+        (1..count).for_each(|bucket| next[bucket] += next[bucket - 1]);
+        for (row, bucket) in buckets.iter().enumerate() {
+            order[next[*bucket as usize] as usize] = row as u32;
+            next[*bucket as usize] += 1;
+        }
+    }
+    let mut end = 0;
+    let runs = order.chunk_by(|left, right| buckets[*left as usize] == buckets[*right as usize]).map(|run| {
+        end += run.len() as u32;
+        (buckets[run[0] as usize], end)
+    });
+    let runs = runs.collect();
+    Ok((if ordered { batch } else { batch.take(&UInt32Array::from(order))? }, runs))
+}
 
 impl MapOutput {
-    pub fn add(&mut self, batch: Batch, buckets: &[u32], count: usize) -> Result<()> {
-        let mut order: Vec<u32> = (0..batch.rows as u32).collect();
-        let ordered = buckets.is_sorted();
-        if !ordered && count > batch.rows {
-            order.sort_by_key(|row| buckets[*row as usize]);
-        } else if !ordered {
-            let mut next = vec![0u32; count + 1];
-            buckets.iter().for_each(|bucket| next[*bucket as usize + 1] += 1);
-            (1..count).for_each(|bucket| next[bucket] += next[bucket - 1]);
-            for (row, bucket) in buckets.iter().enumerate() {
-                order[next[*bucket as usize] as usize] = row as u32;
-                next[*bucket as usize] += 1;
-            }
+    pub fn add(&mut self, batch: Batch, buckets: &[u32], memory: &Memory) -> Result<()> {
+        if self.waiting.is_empty() && memory.lease(batch.bytes()).is_some() {
+            let (batch, runs) = by_bucket(batch, buckets)?;
+            return match Piece::leased(&batch, memory) {
+                Some(piece) => {
+                    self.sorted.push(Sorted { runs, pieces: vec![piece] });
+                    Ok(())
+                }
+                None => self.spill(&batch, runs, memory),
+            };
         }
-        let mut end = 0;
-        let runs = order.chunk_by(|left, right| buckets[*left as usize] == buckets[*right as usize]).map(|run| {
-            end += run.len() as u32;
-            (buckets[run[0] as usize], end)
-        });
-        let runs = runs.collect();
-        self.0.push(Sorted { batch: if ordered { batch } else { batch.take(&UInt32Array::from(order))? }, runs });
+        self.waiting.push(batch);
+        self.routes.extend(buckets);
+        let full = self.waiting.len() >= 256
+            || self.waiting.iter().map(Batch::bytes).sum::<usize>() >= SPILL_BYTES.min(memory.share / 2);
+        if full { self.flush(memory) } else { Ok(()) }
+    }
+
+    /// Must be called after the last batch.
+    pub fn flush(&mut self, memory: &Memory) -> Result<()> {
+        if self.waiting.is_empty() {
+            return Ok(());
+        }
+        let rows = Batch::concat(&std::mem::take(&mut self.waiting))?;
+        let (batch, runs) = by_bucket(rows, &std::mem::take(&mut self.routes))?;
+        self.spill(&batch, runs, memory)
+    }
+
+    fn spill(&mut self, batch: &Batch, runs: Vec<(u32, u32)>, memory: &Memory) -> Result<()> {
+        let starts = [0].into_iter().chain(runs.iter().map(|run| run.1));
+        let pieces = starts
+            .zip(&runs)
+            .map(|(start, (_, end))| Piece::spilled(&batch.slice(start as usize, (end - start) as usize), memory));
+        self.sorted.push(Sorted { pieces: pieces.collect::<Result<_>>()?, runs });
         Ok(())
     }
 }
@@ -49,29 +98,32 @@ pub struct Shuffle {
 }
 
 impl Shuffle {
-    fn pieces(&self) -> impl Iterator<Item = &Sorted> {
-        self.maps.iter().flat_map(|map| &map.0)
+    fn sorted(&self) -> impl Iterator<Item = &Sorted> {
+        self.maps.iter().flat_map(|map| &map.sorted)
     }
 
     /// The rows of these buckets, in the order of the tasks that wrote them.
-    pub fn read(&self, buckets: Range<usize>) -> Vec<Batch> {
-        let slice = |sorted: &Sorted| {
-            let rows_before = |bucket: usize| {
-                let runs = sorted.runs.partition_point(|run| (run.0 as usize) < bucket);
-                runs.checked_sub(1).map_or(0, |last| sorted.runs[last].1 as usize)
-            };
-            let (start, end) = (rows_before(buckets.start), rows_before(buckets.end));
-            (end > start).then(|| sorted.batch.slice(start, end - start))
-        };
-        self.pieces().filter_map(slice).collect()
+    pub fn read(&self, buckets: Range<usize>) -> Vec<Piece> {
+        let mut pieces = Vec::new();
+        for Sorted { runs, pieces: own } in self.sorted() {
+            let [first, end] =
+                [buckets.start, buckets.end].map(|bucket| runs.partition_point(|run| (run.0 as usize) < bucket));
+            let rows_before = |run: usize| run.checked_sub(1).map_or(0, |last| runs[last].1 as usize);
+            if own.len() == runs.len() {
+                pieces.extend_from_slice(&own[first..end]);
+            } else if first < end {
+                pieces.push(own[0].slice(rows_before(first), rows_before(end) - rows_before(first)));
+            }
+        }
+        pieces
     }
 
     /// Adds roughly how many bytes each bucket holds.
     pub fn add_sizes(&self, sizes: &mut [usize]) {
-        for sorted in self.pieces() {
-            let (row_bytes, mut start) = (sorted.batch.bytes() / sorted.batch.rows.max(1) + 1, 0);
+        for sorted in self.sorted() {
+            let ((rows, bytes), mut start) = (Piece::totals(&sorted.pieces), 0);
             for (bucket, end) in &sorted.runs {
-                sizes[*bucket as usize] += (end - start) as usize * row_bytes;
+                sizes[*bucket as usize] += (end - start) as usize * (bytes / rows.max(1) + 1);
                 start = *end;
             }
         }

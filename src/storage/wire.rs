@@ -1,11 +1,11 @@
-//! A table as bytes: an Arrow stream of the stored columns, with Spark's schema in its metadata.
+//! Rows as bytes: an Arrow stream of the stored columns. A table has Spark's schema in its metadata.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{RecordBatch, RecordBatchOptions};
 use arrow::buffer::Buffer;
-use arrow::datatypes::{Field, Schema};
+use arrow::datatypes::{DataType as Stored, Field, Schema};
 use arrow::ipc::{reader::StreamDecoder, writer::StreamWriter};
 
 use super::Table;
@@ -13,26 +13,43 @@ use crate::base::{Batch, DataType, Error, Result};
 
 const SCHEMA_KEY: &str = "schema";
 
-pub fn encode(table: &Table) -> Result<Vec<u8>> {
-    let fields: Vec<_> = table.fields.iter().map(|field| Field::new("", field.data_type.stored(), true)).collect();
-    let metadata = HashMap::from([(SCHEMA_KEY.to_string(), table.schema().to_json().to_string())]);
-    let schema = Arc::new(Schema::new(fields).with_metadata(metadata));
-    let size: usize = table.batches.iter().map(Batch::bytes).sum();
+fn write(batches: &[Batch], types: impl Iterator<Item = Stored>, metadata: HashMap<String, String>) -> Result<Vec<u8>> {
+    let schema = Arc::new(
+        Schema::new(types.map(|stored| Field::new("", stored, true)).collect::<Vec<_>>()).with_metadata(metadata),
+    );
+    let size: usize = batches.iter().map(Batch::bytes).sum();
     let mut writer = StreamWriter::try_new(Vec::with_capacity(size + size / 32 + 2048), &schema)?;
-    for batch in &table.batches {
+    for batch in batches {
         let options = RecordBatchOptions::new().with_row_count(Some(batch.rows));
         writer.write(&RecordBatch::try_new_with_options(schema.clone(), batch.columns.clone(), &options)?)?;
     }
     Ok(writer.into_inner()?)
 }
 
-/// The columns share the memory of `bytes`.
-pub fn decode(bytes: Vec<u8>) -> Result<Table> {
+/// The batches, which share the memory of `bytes`, and Spark's schema if there is one.
+fn read(bytes: Vec<u8>) -> Result<(Vec<Batch>, Option<String>)> {
     let (mut buffer, mut decoder, mut batches) = (Buffer::from_vec(bytes), StreamDecoder::new(), Vec::new());
     while let Some(batch) = decoder.decode(&mut buffer)? {
         batches.push(Batch::new(batch.columns().to_vec(), batch.num_rows()));
     }
-    let schema = decoder.schema().and_then(|schema| schema.metadata().get(SCHEMA_KEY).cloned());
+    Ok((batches, decoder.schema().and_then(|schema| schema.metadata().get(SCHEMA_KEY).cloned())))
+}
+
+pub fn encode(table: &Table) -> Result<Vec<u8>> {
+    let metadata = HashMap::from([(SCHEMA_KEY.to_string(), table.schema().to_json().to_string())]);
+    write(&table.batches, table.fields.iter().map(|field| field.data_type.stored()), metadata)
+}
+
+pub fn decode(bytes: Vec<u8>) -> Result<Table> {
+    let (batches, schema) = read(bytes)?;
     let schema = DataType::from_json(&schema.ok_or_else(|| Error::internal("a table came without its schema"))?)?;
     Ok(Table { fields: schema.fields().into(), batches })
+}
+
+pub fn encode_batch(batch: &Batch) -> Result<Vec<u8>> {
+    write(std::slice::from_ref(batch), batch.columns.iter().map(|column| column.data_type().clone()), HashMap::new())
+}
+
+pub fn decode_batch(bytes: Vec<u8>) -> Result<Batch> {
+    read(bytes)?.0.pop().ok_or_else(|| Error::internal("a spilled batch is empty"))
 }

@@ -23,7 +23,7 @@ macro_rules! fold {
                     $value.into()
                 }
             }
-            Box::new($crate::functions::aggregate::Folded::<This> { call, states: Vec::new() })
+            Box::new($crate::functions::aggregate::Folded::<This> { call, states: Vec::new(), fed: 0 })
         }
     };
 }
@@ -50,6 +50,9 @@ pub trait Accumulator {
     /// Takes what `finish` gave elsewhere.
     fn merge(&mut self, partial: &[ArrayRef], groups: &[usize], count: usize) -> Result<()>;
 
+    /// About how much memory the states take.
+    fn bytes(&self) -> usize;
+
     /// Gives each group's value, and starts anew.
     fn finish(&mut self, count: usize) -> ArrayRef;
 
@@ -70,6 +73,8 @@ trait Fold {
 struct Folded<F: Fold> {
     call: Arc<Call>,
     states: Vec<F::State>,
+    /// At most what states that own memory have taken from their arguments.
+    fed: usize,
 }
 
 fn feed<S: Clone + Default>(
@@ -91,7 +96,17 @@ fn feed<S: Clone + Default>(
 
 impl<F: Fold> Accumulator for Folded<F> {
     fn add(&mut self, args: &[ArrayRef], groups: &[usize], count: usize) -> Result<()> {
+        if std::mem::needs_drop::<F::State>() {
+            self.fed += args
+                .iter()
+                .map(|arg| 2 * crate::base::bytes_of(arg) + size_of::<Value>() * groups.len())
+                .sum::<usize>();
+        }
         feed(&mut self.states, groups, count, F::adder(&self.call, args))
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&self.states[..]) + self.fed
     }
 
     fn merge(&mut self, partial: &[ArrayRef], groups: &[usize], count: usize) -> Result<()> {
@@ -101,7 +116,8 @@ impl<F: Fold> Accumulator for Folded<F> {
     fn finish(&mut self, count: usize) -> ArrayRef {
         self.states.resize(count, F::State::default());
         let mut out = Builder::new(&self.call.result, count);
-        self.states.drain(..).for_each(|state| out.push(&F::value(&self.call, &state)));
+        self.fed = 0;
+        std::mem::take(&mut self.states).into_iter().for_each(|state| out.push(&F::value(&self.call, &state)));
         out.finish()
     }
 

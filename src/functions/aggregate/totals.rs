@@ -34,7 +34,7 @@ pub fn entries() -> Vec<Entry> {
         aggregate("sum try_sum(double) -> double?", combined!(f64, |total, x| 0.0 + total + x)),
         sql("sum try_sum(integral)", "_whole_total(_exact_sum($0))"),
         sql("sum try_sum(decimal)", "_decimal_total(_exact_sum($0))"),
-        sql("sum try_sum(interval)", "_retyped(_whole_total(_exact_sum($0)), first($0))"),
+        sql("sum try_sum(length)", "_retyped(_whole_total(_exact_sum($0)), first($0))"),
         scalar("_whole_total(decimal) -> bigint", rows!(call, |total: i128| checked(call, total)?)),
         scalar("_decimal_total(decimal)", rows!(call, |total: i128| within(total, call.result.digits().0)?))
             .typed(|call| Ok(decimal::bounded(call.types[0].digits().0 + 10, call.types[0].scale())))
@@ -42,7 +42,7 @@ pub fn entries() -> Vec<Entry> {
         scalar("_retyped(bigint, any) -> $1", rows!(call, |total: i128| checked(call, total)?)),
         sql("avg mean try_avg(double)", "sum($0) / nullif(count($0), 0)"),
         sql("avg mean try_avg(decimal)", "_decimal_mean(_exact_sum($0), count($0))"),
-        sql("avg mean try_avg(interval)", "sum($0) / nullif(count($0), 0)"),
+        sql("avg mean try_avg(length)", "sum($0) / nullif(count($0), 0)"),
         scalar(
             "_decimal_mean(decimal, bigint)",
             rows!(call, |total: i128, count: i128| {

@@ -109,7 +109,7 @@ pub fn entries() -> Vec<Entry> {
         )
         .ansi(),
         scalar(
-            "_stretch(whole, numeric)",
+            "_stretch(length, numeric)",
             rows!(call, |length: i128, factor: Value| match factor {
                 Value::Int(factor) => checked(call, length * i128::from(factor))?,
                 _ => nearest(call, length as f64 * real(call, &factor))?,
@@ -117,7 +117,7 @@ pub fn entries() -> Vec<Entry> {
         )
         .typed(whole_interval),
         scalar(
-            "_shrink(whole, numeric)",
+            "_shrink(length, numeric)",
             rows!(call, |length: i128, divisor: Value| {
                 let size = nonzero(real(call, &divisor), "INTERVAL_DIVIDED_BY_ZERO")?;
                 match divisor.int().map(i128::from) {
@@ -128,7 +128,7 @@ pub fn entries() -> Vec<Entry> {
         )
         .typed(whole_interval),
         scalar(
-            "time_bucket(const interval, time, const time = TIMESTAMP '1970-01-01 00:00:00') -> $1",
+            "time_bucket(const length, time, const time = TIMESTAMP '1970-01-01 00:00:00') -> $1",
             rows!(call, |size: i64, instant: i64, origin: i64| {
                 if size <= 0 {
                     fail!(
@@ -260,11 +260,7 @@ fn months_between(end: i64, start: i64) -> f64 {
 }
 
 fn whole_interval(call: &Call) -> Result<DataType> {
-    match call.types[0] {
-        DataType::YearMonth(..) => Ok(DataType::YearMonth(0, 1)),
-        DataType::DayTime(..) => Ok(DataType::DayTime(0, 3)),
-        ref other => fail!(Analysis, "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE", "{other} is no interval."),
-    }
+    Ok(if let DataType::YearMonth(..) = call.types[0] { DataType::YearMonth(0, 1) } else { DataType::DayTime(0, 3) })
 }
 
 fn real(call: &Call, number: &Value) -> f64 {

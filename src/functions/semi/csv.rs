@@ -20,6 +20,8 @@ pub struct Dialect {
     /// Whether a line end inside quotes belongs to the field.
     pub multiline: bool,
     pub trims: [bool; 2],
+    /// Whether the file starts with Excel's `sep=` line, which is no record.
+    pub declared: bool,
 }
 
 /// One field of a record.
@@ -36,6 +38,12 @@ pub struct Cut {
     pub consumed: usize,
     /// A quote was not closed, or text followed the closing one.
     pub broken: bool,
+}
+
+/// The separator that a line such as `sep=;` at the start of `text` names.
+pub fn declared_separator(text: &str) -> Option<&str> {
+    let (separator, rest) = text.strip_prefix("sep=")?.split_at_checked(1)?;
+    (rest.starts_with(['\r', '\n']) && !separator.contains(char::is_alphanumeric)).then_some(separator)
 }
 
 impl Dialect {
@@ -67,6 +75,7 @@ impl Dialect {
                 mark("lineSep", "")?
             },
             multiline: options.flag("multiLine")?,
+            declared: false,
             trims: [options.flag("ignoreLeadingWhiteSpace")?, options.flag("ignoreTrailingWhiteSpace")?],
         })
     }
@@ -93,7 +102,10 @@ impl Dialect {
         cells.clear();
         let is_space = |byte: u8| byte <= b' ' && !self.ends_line(byte) && byte != self.separator.as_bytes()[0];
         let indent = bytes.iter().take_while(|byte| is_space(**byte)).count();
-        if bytes.get(indent).is_none_or(|byte| self.ends_line(*byte)) || bytes.first().copied() == self.comment {
+        if bytes.get(indent).is_none_or(|byte| self.ends_line(*byte))
+            || bytes.first().copied() == self.comment
+            || self.declared && declared_separator(text) == Some(&self.separator)
+        {
             at = bytes.iter().position(|byte| self.ends_line(*byte)).unwrap_or(bytes.len());
         } else {
             loop {
@@ -215,12 +227,13 @@ impl<'a> CsvRules<'a> {
                 ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(text)).map(|at| Value::Bool(at == 1))
             }
             DataType::Decimal(..) => {
-                decimal::fit_big(&parse::decimal(&text.replace(',', ""))?, data_type).ok().map(Value::Decimal)
+                decimal::fit_big(&parse::grouped_decimal(text)?, data_type).ok().map(Value::Decimal)
             }
             DataType::YearMonth(..) | DataType::DayTime(..) => parse::interval(text, data_type).map(Value::Int),
             DataType::Binary => Some(Value::Bytes(text.into())),
             DataType::Null => Some(Value::Null),
-            _ => Some(text.into()),
+            DataType::String => Some(text.into()),
+            _ => None,
         }
     }
 
@@ -300,7 +313,11 @@ impl<'a> CsvRules<'a> {
                 || dialect.ends_line(byte)
                 || Some(byte) == dialect.quote && self.escapes_quotes
         };
-        let unsafe_start = first && (text.trim().is_empty() || text.bytes().next() == dialect.comment)
+        let unsafe_start = first
+            && (text.bytes().all(|byte| byte <= b' ')
+                || text.starts_with(['\u{feff}'])
+                || text.starts_with("sep=")
+                || text.bytes().next() == dialect.comment)
             || text.bytes().next() == dialect.quote;
         let needed = self.quotes_all
             || text.is_empty()

@@ -8,6 +8,7 @@ use super::json_syntax::{Json, Syntax, write_list, write_text};
 use super::{Options, Times};
 use crate::base::calendar::SECOND;
 use crate::base::{DataType, Field, Result, Settings, Value};
+use crate::functions::cast::Rules;
 use crate::functions::text::{self, Style};
 use crate::functions::{decimal, parse};
 
@@ -139,9 +140,10 @@ impl<'a> JsonRules<'a> {
                 text.parse::<f64>().ok().filter(|_| text.ends_with(['N', 'y', 'F'])).map(Value::Float)
             }
             (Json::Number(_) | Json::Text(_), DataType::Decimal(..)) => {
-                let digits =
-                    if let Json::Number(text) = json { text.to_string() } else { json.plain().replace(',', "") };
-                parse::decimal(&digits).and_then(|number| decimal::fit_big(&number, data_type).ok()).map(Value::Decimal)
+                let digits = if let Json::Number(text) = json { text.to_string() } else { json.plain() };
+                parse::grouped_decimal(&digits)
+                    .and_then(|number| decimal::fit_big(&number, data_type).ok())
+                    .map(Value::Decimal)
             }
             (Json::Number(text), DataType::Timestamp) => {
                 text.parse::<i64>().ok().and_then(|seconds| seconds.checked_mul(SECOND)).map(Value::Int)
@@ -157,12 +159,13 @@ impl<'a> JsonRules<'a> {
             (Json::Array(items, _), DataType::Array(element, _)) => {
                 Some(items.iter().map(|item| self.read(item, element, misfit)).collect())
             }
-            (Json::Object(members, _), DataType::Map(key, value, _)) if **key == DataType::String => Some(
-                members
-                    .iter()
-                    .map(|(name, item)| Value::pair((**name).into(), self.read(item, value, misfit)))
-                    .collect(),
-            ),
+            (Json::Object(members, _), DataType::Map(key, value, _)) if !key.is_nested() => {
+                let mut pair = |(name, item): &(std::borrow::Cow<str>, Json)| {
+                    let key = Rules::strict(self.settings).parse(name, key).ok().filter(|key| !key.is_null())?;
+                    Some(Value::pair(key, self.read(item, value, misfit)))
+                };
+                members.iter().map(&mut pair).collect()
+            }
             (Json::Object(members, _), DataType::Struct(fields)) => {
                 let mut values = vec![Value::Null; fields.len()];
                 for (name, item) in members {
