@@ -220,6 +220,18 @@ def test_every_kind_of_step_fuses():
     assert chain.compiled_rows == sum(map(len, blocks))
 
 
+@pytest.mark.parametrize("make_value", [lambda n: 1, lambda n: str(n % 10), lambda n: (n,)])
+def test_combining_keeps_what_it_needs_of_each_rows_memory(make_value):
+    rows = [n // 5 if n % 5 == 0 else n % 3 for n in range(40_000)]
+    chain = jit.Chain([jit.Step("map", lambda n: (f"key {n}" * 3, make_value(n)))])
+    expected = {}
+    for key, value in chain.iterate([rows]):
+        expected[key] = max(expected[key], value) if key in expected else value
+    (bucket,) = chain.combine([rows], None, max, 1, hash, portable=True)
+    assert list(bucket) == list(expected.items())
+    assert chain.compiled_rows == len(rows)
+
+
 def test_a_type_that_the_first_rows_lack_is_learnt():
     rows = [*range(100), 0.5, True, None, "a"]
     chain = jit.Chain([jit.Step("map", lambda value: value and value * 2)], min_rows=0)

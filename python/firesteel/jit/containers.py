@@ -487,6 +487,13 @@ def fill_slot(builder: Builder, table: Var, slot: Var, value: Value) -> Value:
 
 
 @primitive
+def is_on_heap(builder: Builder, value: Value) -> Value:
+    if isinstance(value, Dyn):
+        return Var(BOOL, builder.integer("ige", value.tag_variable, builder.const(STR)))
+    return Const(value.tag >= STR)
+
+
+@primitive
 def mark_heap(builder: Builder) -> Value:
     return builder.call("mark", INT)
 

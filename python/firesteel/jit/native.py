@@ -27,11 +27,8 @@ _NAMES = {**vars(containers), **vars(prelude), "index": operator.index}
 @lru_cache(maxsize=256)
 def _loop_source(kinds: tuple[str, ...], sink: type[Sink], count: int, over_range: bool) -> Any:
     rows = "range(rows[0], rows[1], rows[2])" if over_range else "rows"
-    body = [*sink.before, f"rows = iter({rows})"]
-    each = loop_body(kinds, sink.each)
-    if sink.kept is not None:
-        body.append("mark = mark_heap()")
-        each.insert(0, f"free_since(mark, {sink.kept})")
+    body = [*sink.before, f"rows = iter({rows})", "mark = mark_heap()"]
+    each = [*sink.tidy, *loop_body(kinds, sink.each)]
     body += ["for row in rows:", *(" " + line for line in each), f"return {sink.after}"]
     names = [f"f{n}" for n in range(len(kinds))] + [f"g{n}" for n in range(count - len(kinds))]
     return define(["rows", "state", *names], body, _NAMES)

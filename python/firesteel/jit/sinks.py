@@ -16,10 +16,10 @@ class Sink:
     """The compiled lines call `functions` as g0, g1, ..., and may use the prelude's names."""
 
     before: tuple[str, ...] = ()
+    tidy: tuple[str, ...] = ()
+    """Frees what the last input row made, which is everything since `mark`, unless it is kept."""
     each: tuple[str, ...] = ()
     after = "state"
-    kept: str | None = None
-    """All that outlives a row, if the rest of its memory may be freed."""
     resumable = True
     """Whether compiled code may go on after `take`."""
 
@@ -49,7 +49,7 @@ class Collect(Sink):
 class Count(Sink):
     before = ("state = index(state)",)
     each = ("state += 1",)
-    kept = "None"
+    tidy = ("free_since(mark, None)",)
 
     def take(self, rows: Iterator[Any]) -> None:
         self.state += sum(1 for _ in rows)
@@ -61,7 +61,7 @@ class Sum(Sink):
     before = ("total, error = state", "error = float(error)")
     each = ("total, error = add_to_sum(total, error, row)",)
     after = "total, require_small(error)"
-    kept = "total"
+    tidy = ("free_since(mark, total)",)
     resumable = False
 
     def take(self, rows: Iterator[Any]) -> None:
@@ -84,7 +84,7 @@ class Reduce(Sink):
     before = ("started, value = state", "started = bool(started)")
     each = ("value = g0(value, row) if started else row", "started = True")
     after = "started, value"
-    kept = "value"
+    tidy = ("free_since(mark, value)",)
 
     def take(self, rows: Iterator[Any]) -> None:
         started, value = self.state
@@ -97,7 +97,7 @@ class Reduce(Sink):
 
 class Fold(Sink):
     each = ("state = g0(state, row)",)
-    kept = "state"
+    tidy = ("free_since(mark, state)",)
 
     def take(self, rows: Iterator[Any]) -> None:
         self.state = functools.reduce(self.functions[0], rows, self.state)
@@ -106,11 +106,18 @@ class Fold(Sink):
 class Combine(Sink):
     """The state is a dict of combiners; the functions make one and add a value to one."""
 
-    before = ("len(state)",)  # Settles the table's type outside the loop.
+    # A dict takes memory for a new key, or to grow at the look-up after that.
+    before = ("len(state)", "is_kept, may_grow = False, True")
+    tidy = (
+        "if is_kept: mark, is_kept = mark_heap(), False",
+        "else: free_since(mark, None)",
+    )
     each = (
         "key, value = row",
         "slot = dict_slot(state, key)",
-        "value = g0(value) if slot_is_new(slot) else g1(slot_value(state, slot), value)",
+        "is_new = slot_is_new(slot)",
+        "value = g0(value) if is_new else g1(slot_value(state, slot), value)",
+        "is_kept, may_grow = is_kept | may_grow | is_new | is_on_heap(value), is_new",
         "fill_slot(state, slot, value)",
     )
 
