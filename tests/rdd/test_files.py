@@ -37,8 +37,8 @@ def test_text_is_split_and_read_late(sc, tmp_path):
 
 
 def test_text_as_bytes(sc, tmp_path):
-    (tmp_path / "a.txt").write_bytes(b"caf\xe9\n\xff\n")
-    assert sc.textFile(str(tmp_path), use_unicode=False).collect() == [b"caf\xe9", b"\xff"]
+    (tmp_path / "a.txt").write_bytes(b"caf\xe9\n\x80\xff\n")
+    assert sc.textFile(str(tmp_path), use_unicode=False).collect() == [b"caf\xe9", b"\x80\xff"]
     with pytest.raises(PythonException, match="use_unicode"):
         sc.wholeTextFiles(str(tmp_path)).count()
 

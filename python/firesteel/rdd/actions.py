@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from firesteel.rdd import blocks
+from firesteel.rdd.combining import same
 from firesteel.rdd.task import Step
 from firesteel.rdd.transformations import Transformations, checked_function
 
@@ -40,7 +41,7 @@ class Actions(Transformations):
     def toLocalIterator(self, prefetchPartitions: bool = False) -> Iterator[Any]:
         """Every element, computing and holding one partition at a time."""
         self._source()
-        return (row for part in range(self.getNumPartitions()) for row in self._collect([part]))
+        return (row for part in range(self.getNumPartitions()) for row in self._fetch([part]))
 
     def take(self, num: int) -> list[Any]:
         """The first `num` elements. It tries one partition, then more while it falls short."""
@@ -156,7 +157,8 @@ class Actions(Transformations):
     def countByValue(self) -> dict[Any, int]:
         """How often each element occurs."""
         counts: dict[Any, int] = collections.defaultdict(int)
-        pairs = self.map(lambda element: (element, 1))._then(Step("combine", operator.add))
+        combine = Step("combine", operator.add, (same, operator.add))
+        pairs = self.map(lambda element: (element, 1))._then(combine)
         for element, count in pairs.collect():
             counts[element] += count
         return counts

@@ -12,13 +12,15 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from firesteel import _core, jit
+from firesteel import _core, _footprint, jit
+from firesteel.rdd.spill import Room, kept
 
 Inputs = Callable[[int], Iterable[_core.Table]]
 Reader = Callable[[Inputs], Iterable[Any]]
 
 _DUMPED = b"D"  # no pickle starts with this
 _BLOCK_BYTES = 1 << 20
+_LARGEST_BLOCK_BYTES = 4 << 20
 _FIRST_BLOCK_ROWS = 16
 _LARGEST_GROWING_BATCH = 1 << 15
 
@@ -45,10 +47,11 @@ def encode(blocks: Iterable[Any], dumps: Callable[[Any], bytes]) -> Iterator[byt
         start = 0
         while start < len(block):
             rows = block[start : start + length]
-            start += len(rows)
             encoded = dumps(rows)
             length = max(1, min(64 * length, len(rows) * _BLOCK_BYTES // len(encoded)))
-            yield encoded
+            if len(encoded) <= _LARGEST_BLOCK_BYTES or len(rows) == 1:
+                start += len(rows)
+                yield encoded
 
 
 def decode(encoded: bytes) -> Any:
@@ -64,16 +67,18 @@ def rows_in(blocks: Iterable[Any]) -> Iterator[Any]:
 
 
 def in_lists(rows: Iterable[Any], length: int) -> Iterator[list[Any]]:
-    """Lists of `length` rows; or for 0, lists that double in length as PySpark's batches do."""
+    """Lists of `length` rows; for 0 they double, as PySpark's batches do, until they are large."""
     rows, wanted = iter(rows), length or 1
     while batch := list(itertools.islice(rows, wanted)):
+        if not length and _footprint.of_rows(batch) < _BLOCK_BYTES:
+            wanted = min(2 * wanted, _LARGEST_GROWING_BATCH)
         yield batch
-        wanted = length or min(2 * wanted, _LARGEST_GROWING_BATCH)
 
 
 def read_blocks(inputs: Inputs) -> Iterator[Any]:
     for table in inputs(0):
-        yield from map(decode, table.column(0))
+        for index in range(len(table)):  # a table may hold many blocks, and `column` copies them
+            yield decode(table.slice(index, 1).column(0)[0])
 
 
 def read_lines(inputs: Inputs) -> Iterator[Any]:
@@ -108,11 +113,11 @@ def read_zipped(readers: Sequence[Reader], inputs: Inputs) -> Iterator[Any]:
 
 
 def read_product(
-    lengths: Sequence[int], readers: Sequence[Reader], inputs: Inputs
+    room: Room, lengths: Sequence[int], readers: Sequence[Reader], inputs: Inputs
 ) -> Iterator[Any]:
     """Pairs batch with batch, which is the order in which PySpark gives a cartesian product."""
     left, right = map(rows_in, _each_input(readers, inputs))
-    right_batches = list(in_lists(right, lengths[1]))
+    right_batches = kept(in_lists(right, lengths[1]), room)
     for left_batch in in_lists(left, lengths[0]):
         for right_batch in right_batches:
             yield from in_lists(itertools.product(left_batch, right_batch), 4096)

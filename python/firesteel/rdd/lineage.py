@@ -13,17 +13,21 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import firesteel.rdd
-from firesteel import _core, jit
+from firesteel import _core, _footprint, jit
 from firesteel.errors import PySparkRuntimeError
 from firesteel.rdd import blocks, task
 from firesteel.rdd.blocks import Source
 from firesteel.rdd.partitioning import Partitioner
+from firesteel.rdd.spill import Room
 from firesteel.rdd.task import Step
 from firesteel.storagelevel import StorageLevel
 
 if TYPE_CHECKING:
     from firesteel.context import SparkContext
     from firesteel.rdd import RDD
+
+_LEAST_ROOM = 1 << 20
+_FETCHED_TOGETHER = 8192
 
 
 class Lineage:
@@ -97,7 +101,7 @@ class Lineage:
     ) -> _core.Frame:
         """The frame of what `write` makes of each partition, after `steps`."""
         source = self._source()
-        work = task.Task(source.read, steps, write, self._compiles())
+        work = task.Task(source.read, steps, write, self._compiles(), self._room())
         function = self.ctx._function("PythonRDD", work, schema, deterministic=False)
         return source.frames[0].map_partitions(function, source.frames[1:])
 
@@ -128,8 +132,17 @@ class Lineage:
     def _compiles(self) -> bool:
         return jit.is_enabled(self.ctx._core.get(jit.SETTING))
 
+    def _room(self) -> Room:
+        """Half a worker's share, since one step gives up its rows while the next takes them."""
+        share = self.ctx._core.memory_budget() // 4 // self.ctx._threads
+        return Room(max(share // 2, _LEAST_ROOM), self.ctx._folder)
+
     def _collect(self, partitions: Sequence[int] | None = None) -> list[Any]:
         """The elements of these partitions, or of all."""
+        return _footprint.collected(self._fetch(partitions), self.ctx._core.memory_budget())
+
+    def _fetch(self, partitions: Sequence[int] | None) -> Iterable[Any]:
+        """As `_collect`, but each block is unpickled only when it is reached."""
         source = self._single_source()
         frame = source.frame
         if partitions is not None:
@@ -139,7 +152,7 @@ class Lineage:
             frame = frame.pick(partitions)
         table = frame.collect()
         self._complete_checkpoints()
-        return list(blocks.rows_in(source.read(lambda _: [table])))
+        return blocks.rows_in(source.read(lambda _: _slices(table)))
 
     def _checked_partitions(self, partitions: Sequence[int]) -> list[int]:
         chosen, count = list(map(operator.index, partitions)), self.getNumPartitions()
@@ -317,3 +330,8 @@ class Lineage:
     def getCheckpointFile(self) -> str | None:
         """The address to which `checkpoint` has saved the RDD."""
         return self._checkpoint_file
+
+
+def _slices(table: _core.Table) -> Iterator[_core.Table]:
+    for start in range(0, len(table), _FETCHED_TOGETHER):
+        yield table.slice(start, min(_FETCHED_TOGETHER, len(table) - start))

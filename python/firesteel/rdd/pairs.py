@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import bisect
 import functools
-import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from firesteel.rdd import task
+from firesteel.rdd import grouping, spill, task
 from firesteel.rdd.actions import Actions, Binary
+from firesteel.rdd.combining import same
 from firesteel.rdd.partitioning import Partitioner, checked_count, portable_hash
 from firesteel.rdd.task import Step
 from firesteel.rdd.transformations import checked_function
@@ -23,10 +23,6 @@ if TYPE_CHECKING:
 Unary = Callable[[Any], Any]
 
 _SAMPLES_A_PARTITION = 20
-
-
-def _same(value: Any) -> Any:
-    return value
 
 
 class PairOperations(Actions):
@@ -82,7 +78,7 @@ class PairOperations(Actions):
         for function in (createCombiner, mergeValue, mergeCombiners):
             checked_function(function, "Combining by key")
         partitioner = self._partitioner(numPartitions, partitionFunc)
-        combine = Step("combine", mergeValue, None if createCombiner is _same else createCombiner)
+        combine = Step("combine", mergeValue, (createCombiner, mergeCombiners))
         if partitioner == self.partitioner:
             return self._then(combine, keeps_keys=True)
         write = functools.partial(task.write_combined, partitioner, combine)
@@ -94,7 +90,7 @@ class PairOperations(Actions):
         self, func: Binary, numPartitions: int | None = None, partitionFunc: Unary = portable_hash
     ) -> Pairs:
         """Each key with its values folded by `func`."""
-        return self.combineByKey(_same, func, func, numPartitions, partitionFunc)
+        return self.combineByKey(same, func, func, numPartitions, partitionFunc)
 
     def aggregateByKey(
         self,
@@ -127,8 +123,12 @@ class PairOperations(Actions):
         self, numPartitions: int | None = None, partitionFunc: Unary = portable_hash
     ) -> RDD[tuple[Any, ResultIterable[Any]]]:
         """Each key with all its values."""
-        groups = self._whole(_grouped, keeps_keys=True).partitionBy(numPartitions, partitionFunc)
-        return groups._whole(_regrouped, keeps_keys=True)
+        pieces = self._spilling(grouping.into_pieces, 0).partitionBy(numPartitions, partitionFunc)
+        return pieces._spilling(_regrouped)
+
+    def _spilling(self, function: Callable[..., Iterable[list[Any]]], *first: Any) -> Pairs:
+        """What `function(*first, rows, room)` makes of each partition."""
+        return self._then(Step("spilling", functools.partial(function, *first)), keeps_keys=True)
 
     def groupBy(
         self, f: Unary, numPartitions: int | None = None, partitionFunc: Unary = portable_hash
@@ -141,12 +141,8 @@ class PairOperations(Actions):
     def _grouped_with(self, others: Sequence[Pairs], count: int | None) -> Pairs:
         """Each key with a list of values for each RDD."""
         rdds: list[Any] = [self, *(self._sibling(other, "A join") for other in others)]
-        first, *rest = (
-            rdd._whole(functools.partial(_grouped_as_side, side), keeps_keys=True)
-            for side, rdd in enumerate(rdds)
-        )
-        shuffled = first._union(rest).partitionBy(count)
-        return shuffled._whole(functools.partial(_by_side, len(rdds)), keeps_keys=True)
+        first, *rest = (rdd._spilling(_pieces_of_side, side) for side, rdd in enumerate(rdds))
+        return first._union(rest).partitionBy(count)._spilling(grouping.from_pieces, len(rdds))
 
     def cogroup(self, other: Pairs, numPartitions: int | None = None) -> Pairs:
         """Each key with two groups: its values here and in `other`."""
@@ -160,7 +156,7 @@ class PairOperations(Actions):
         """`left` and `right` stand in for the values of a side that lacks a key."""
         groups = self._grouped_with([other], count)
         return groups.flatMapValues(
-            lambda sides: itertools.product(sides[0] or left, sides[1] or right)
+            lambda sides: grouping.product(sides[0] or left, sides[1] or right)
         )
 
     def join(self, other: Pairs, numPartitions: int | None = None) -> Pairs:
@@ -202,23 +198,20 @@ class PairOperations(Actions):
         numPartitions: int | None = None,
         partitionFunc: Unary = portable_hash,
         ascending: bool = True,
-        keyfunc: Unary = _same,
+        keyfunc: Unary = same,
     ) -> Pairs:
         """`partitionBy`, then each partition sorted by `keyfunc` of its keys."""
         return self.partitionBy(numPartitions, partitionFunc)._sorted_within(ascending, keyfunc)
 
     def _sorted_within(self, ascending: bool, keyfunc: Unary) -> Pairs:
         checked_function(keyfunc, "keyfunc")
-        return self._whole(
-            lambda pairs: sorted(pairs, key=lambda pair: keyfunc(pair[0]), reverse=not ascending),
-            keeps_keys=True,
-        )
+        return self._spilling(spill.sort, lambda pair: keyfunc(pair[0]), not ascending)
 
     def sortByKey(
         self,
         ascending: bool | None = True,
         numPartitions: int | None = None,
-        keyfunc: Unary = _same,
+        keyfunc: Unary = same,
     ) -> Pairs:
         """The pairs in the order of `keyfunc` of their keys. It samples the keys at once."""
         count = self._partitioner(numPartitions, portable_hash).numPartitions
@@ -257,7 +250,7 @@ class PairOperations(Actions):
     def reduceByKeyLocally(self, func: Binary) -> dict[Any, Any]:
         """As `reduceByKey`, but merged into a dictionary on the driver."""
         totals: dict[Any, Any] = {}
-        combine = Step("combine", checked_function(func, "reduceByKeyLocally"))
+        combine = Step("combine", checked_function(func, "reduceByKeyLocally"), (same, func))
         for key, value in self._then(combine).collect():
             totals[key] = func(totals[key], value) if key in totals else value
         return totals
@@ -280,35 +273,11 @@ def _as_groups(sides: Iterable[list[Any]]) -> tuple[ResultIterable[Any], ...]:
     return tuple(map(ResultIterable, sides))
 
 
-def _grouped(pairs: Iterable[Any]) -> list[tuple[Any, list[Any]]]:
-    groups: dict[Any, list[Any]] = {}
-    for key, value in pairs:
-        if key in groups:
-            groups[key].append(value)
-        else:
-            groups[key] = [value]
-    return list(groups.items())
+def _regrouped(pieces: Iterable[Any], room: spill.Room) -> Iterator[list[Any]]:
+    batches = grouping.from_pieces(1, pieces, room)
+    return ([(key, ResultIterable(values)) for key, [values] in batch] for batch in batches)
 
 
-def _regrouped(groups: Iterable[Any]) -> list[tuple[Any, ResultIterable[Any]]]:
-    merged: dict[Any, list[Any]] = {}
-    for key, values in groups:
-        if key in merged:
-            merged[key] += values
-        else:
-            merged[key] = values
-    return [(key, ResultIterable(values)) for key, values in merged.items()]
-
-
-def _grouped_as_side(side: int, pairs: Iterable[Any]) -> list[tuple[Any, Any]]:
-    groups = _grouped((pair[0], pair[1]) for pair in pairs)  # PySpark's joins take longer rows too
-    return [(key, (side, values)) for key, values in groups]
-
-
-def _by_side(sides: int, groups: Iterable[Any]) -> list[tuple[Any, list[list[Any]]]]:
-    merged: dict[Any, list[list[Any]]] = {}
-    for key, (side, values) in groups:
-        if key not in merged:
-            merged[key] = [[] for _ in range(sides)]
-        merged[key][side] += values
-    return list(merged.items())
+def _pieces_of_side(side: int, rows: Iterable[Any], room: spill.Room) -> Iterable[list[Any]]:
+    pairs = ((row[0], row[1]) for row in rows)  # PySpark's joins take longer rows too
+    return grouping.into_pieces(side, pairs, room)

@@ -10,14 +10,16 @@ from typing import Any, NamedTuple
 
 from firesteel import _core, _pickling, jit
 from firesteel.rdd import blocks
-from firesteel.rdd.partitioning import Partitioner, first_dealt_to, portable_hash
+from firesteel.rdd.combining import BoundedChain, same
+from firesteel.rdd.partitioning import Partitioner, first_dealt_to
+from firesteel.rdd.spill import Room, kept
 
 ROW_KINDS = frozenset({"map", "filter", "flatMap", "mapValues", "flatMapValues"})
 
 _DEEPEST_NESTING = 100
 _TABLE_BYTES = 1 << 19
-_SHUFFLED_BYTES = 16 << 20
-_SHUFFLED_ROWS = 100_000
+_BUCKET_TABLE_BYTES = 4 << 20
+_SHUFFLED_BYTES = 32 << 20
 _DEALT_TOGETHER = 10
 
 
@@ -29,11 +31,12 @@ class Step(NamedTuple):
     | in `ROW_KINDS`   | calls `function` on each row                                          |
     | stream, barrier  | `function(partition, rows)` pulls rows one at a time, and yields rows |
     | whole            | `function(rows)` is our own, reads every row, and gives a new list    |
+    | spilling         | `function(rows, room)` is our own, and gives lists of rows            |
     | take             | the first `argument` rows                                             |
     | count, sum       | one row, the total                                                    |
     | reduce           | one row or none, folded by `function`                                 |
     | fold             | one row, folded by `function` from the zero in `argument`             |
-    | combine          | a pair for each key: `argument` starts it and `function` adds a value |
+    | combine          | a pair a key: `function` adds a value; `argument` is (start, merge)   |
     | merge            | a pair for each key, with its values folded by `function`             |
     """
 
@@ -43,18 +46,18 @@ class Step(NamedTuple):
 
 
 # A writer gets the partition's number, the row steps that are still to run, and their blocks.
-Writer = Callable[[int, jit.Chain, Iterable[Any]], Iterator[_core.Table]]
+Writer = Callable[[int, BoundedChain, Iterable[Any]], Iterator[_core.Table]]
 
 
 class Task:
     """The payload of an RDD's worker function."""
 
     def __init__(
-        self, read: blocks.Reader, steps: Sequence[Step], write: Writer, compiled: bool
+        self, read: blocks.Reader, steps: Sequence[Step], write: Writer, compiled: bool, room: Room
     ) -> None:
         # Each partition unpickles its own copy, so none sees what another did to a closure.
         self._pickled = _pickling.dumps((read, [tuple(step) for step in steps], write))
-        self._compiled = compiled
+        self._compiled, self._room = compiled, room
 
     def __call__(self, partition: int, inputs: blocks.Inputs) -> Iterator[_core.Table]:
         read, steps, write = pickle.loads(self._pickled)
@@ -63,19 +66,21 @@ class Task:
             if kind in ROW_KINDS:
                 waiting.append(jit.Step(kind, function))
                 continue
-            chain, waiting = jit.Chain(waiting, self._compiled), []
+            chain, waiting = BoundedChain(waiting, self._compiled, self._room), []
             content = self._run(Step(kind, function, argument), partition, chain, content)
             nesting += 1
             if nesting % _DEEPEST_NESTING == 0:  # or nested generators would overflow the stack
-                content = [list(blocks.rows_in(content))]
-        return write(partition, jit.Chain(waiting, self._compiled), content)
+                content = [kept(blocks.rows_in(content), self._room)]
+        return write(partition, BoundedChain(waiting, self._compiled, self._room), content)
 
-    def _run(self, step: Step, partition: int, chain: jit.Chain, content: Any) -> Iterable[Any]:
+    def _run(self, step: Step, partition: int, chain: BoundedChain, content: Any) -> Iterable[Any]:
         match step.kind:
             case "stream" | "barrier":
                 return [_iterator(step.function(partition, chain.iterate(content)))]
             case "whole":
-                return [step.function(itertools.chain.from_iterable(chain.batches(content)))]
+                return [step.function(chain.rows(content))]
+            case "spilling":
+                return step.function(chain.rows(content), self._room)
             case "take":
                 return [list(itertools.islice(chain.iterate(content), step.argument))]
             case "count":
@@ -87,10 +92,10 @@ class Task:
             case "fold":
                 return [[chain.fold(content, step.argument, step.function)]]
             case "combine":
-                [pairs] = chain.combine(content, step.argument, step.function, 1, hash, True)
-                return [] if pairs is None else [pairs]
-            case "merge":  # it comes right after a shuffle, so the chain is empty
-                return [jit.merge(content, step.function, self._compiled)]
+                start, merge = step.argument
+                return chain.totals(content, start, step.function, merge)
+            case "merge":
+                return chain.totals(content, same, step.function, step.function)
         raise AssertionError(f"unknown step {step.kind}")
 
 
@@ -100,7 +105,7 @@ def _iterator(result: Any) -> Iterator[Any]:
     return iter(result)
 
 
-def write_blocks(_: int, chain: jit.Chain, content: Iterable[Any]) -> Iterator[_core.Table]:
+def write_blocks(_: int, chain: BoundedChain, content: Iterable[Any]) -> Iterator[_core.Table]:
     held, size = [], 0
     for encoded in blocks.encode(chain.batches(content), _pickling.dumps_in_worker):
         held.append(encoded)
@@ -113,13 +118,16 @@ def write_blocks(_: int, chain: jit.Chain, content: Iterable[Any]) -> Iterator[_
 
 
 def write_rows(
-    to_table: Callable[[list[Any]], _core.Table], _: int, chain: jit.Chain, content: Iterable[Any]
+    to_table: Callable[[list[Any]], _core.Table],
+    _: int,
+    chain: BoundedChain,
+    content: Iterable[Any],
 ) -> Iterator[_core.Table]:
     return map(to_table, filter(None, chain.batches(content)))
 
 
 def write_by_key(
-    partitioner: Partitioner, _: int, chain: jit.Chain, content: Iterable[Any]
+    partitioner: Partitioner, _: int, chain: BoundedChain, content: Iterable[Any]
 ) -> Iterator[_core.Table]:
     count, place = partitioner
 
@@ -127,60 +135,64 @@ def write_by_key(
         for key, value in pairs:
             buckets[place(key) % count].append((key, value))
 
-    return _scatter(chain.batches(content), count, sort_into)
+    return _scatter(chain, content, count, sort_into)
 
 
 def write_dealt(
-    count: int, partition: int, chain: jit.Chain, content: Iterable[Any]
+    count: int, partition: int, chain: BoundedChain, content: Iterable[Any]
 ) -> Iterator[_core.Table]:
     """Deals rows out in turn, ten at a time, as PySpark's `repartition` does."""
-    turns = itertools.count(first_dealt_to(partition, count))
+    dealt = first_dealt_to(partition, count) * _DEALT_TOGETHER
 
     def deal_into(buckets: list[list[Any]], rows: list[Any]) -> None:
-        for start in range(0, len(rows), _DEALT_TOGETHER):
-            buckets[next(turns) % count] += rows[start : start + _DEALT_TOGETHER]
+        nonlocal dealt
+        for start in range(-(dealt % _DEALT_TOGETHER), len(rows), _DEALT_TOGETHER):
+            turn = (dealt + start) // _DEALT_TOGETHER
+            buckets[turn % count] += rows[max(start, 0) : start + _DEALT_TOGETHER]
+        dealt += len(rows)
 
-    return _scatter(chain.batches(content), count, deal_into)
+    return _scatter(chain, content, count, deal_into)
 
 
 def write_combined(
-    partitioner: Partitioner, combine: Step, _: int, chain: jit.Chain, content: Iterable[Any]
+    partitioner: Partitioner, combine: Step, _: int, chain: BoundedChain, content: Iterable[Any]
 ) -> Iterator[_core.Table]:
-    count, place = partitioner
-    portable = place is portable_hash
-    buckets = chain.combine(content, combine.argument, combine.function, count, place, portable)
-    return _bucket_tables(_encoded(buckets))
+    for buckets in chain.tables(content, combine.argument[0], combine.function, partitioner):
+        yield from _bucket_tables(buckets)
 
 
 def _scatter(
-    batches: Iterable[list[Any]], count: int, fill: Callable[[list[list[Any]], list[Any]], None]
+    chain: BoundedChain,
+    content: Iterable[Any],
+    count: int,
+    fill: Callable[[list[list[Any]], list[Any]], None],
 ) -> Iterator[_core.Table]:
     """Fills and ships the buckets in rounds, each as long as the size of the rows allows."""
-    rows, length = itertools.chain.from_iterable(batches), 10 * _DEALT_TOGETHER
-    while batch := list(itertools.islice(rows, length)):
-        buckets: list[list[Any]] = [[] for _ in range(count)]
+    buckets: list[list[Any]] = [[] for _ in range(count)]
+    held, most = 0, min(chain.room.size // 2, _SHUFFLED_BYTES)
+    for batch, weight in chain.room.weighed(chain.rows(content)):
         fill(buckets, batch)
-        encoded = list(_encoded(buckets))
-        yield from _bucket_tables(encoded)
-        fitting = length * _SHUFFLED_BYTES // sum(len(block) for block, _ in encoded)
-        length = _DEALT_TOGETHER * max(1, min(fitting, _SHUFFLED_ROWS) // _DEALT_TOGETHER)
+        held += weight
+        if held > most:
+            yield from _bucket_tables(buckets)
+            held = 0
+    yield from _bucket_tables(buckets)
 
 
-def _encoded(buckets: Sequence[Any]) -> Iterator[tuple[bytes, int]]:
-    for number, bucket in enumerate(buckets):
-        if bucket:
-            yield from ((b, number) for b in blocks.encode([bucket], _pickling.dumps_in_worker))
-
-
-def _bucket_tables(encoded: Iterable[tuple[bytes, int]]) -> Iterator[_core.Table]:
+def _bucket_tables(buckets: list[Any]) -> Iterator[_core.Table]:
+    """Ships the buckets, and leaves each one empty."""
     held, numbers, size = [], [], 0
-    for block, number in encoded:
-        held.append(block)
-        numbers.append(number)
-        size += len(block)
-        if size >= _SHUFFLED_BYTES:
-            yield _core.Table.from_columns([held, numbers], blocks.BUCKETS)
-            held, numbers, size = [], [], 0
+    for number, bucket in enumerate(buckets):
+        if not bucket:
+            continue
+        buckets[number] = []
+        for block in blocks.encode([bucket], _pickling.dumps_in_worker):
+            held.append(block)
+            numbers.append(number)
+            size += len(block)
+            if size >= _BUCKET_TABLE_BYTES:
+                yield _core.Table.from_columns([held, numbers], blocks.BUCKETS)
+                held, numbers, size = [], [], 0
     if held:
         yield _core.Table.from_columns([held, numbers], blocks.BUCKETS)
 

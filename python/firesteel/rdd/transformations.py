@@ -163,7 +163,8 @@ class Transformations(Lineage):
             return self.ctx.emptyRDD()
         for rdd in rdds:
             rdd._refuse_barrier("cartesian")
-        read = functools.partial(blocks.read_product, [rdd._pyspark_batch for rdd in rdds])
+        lengths = [rdd._pyspark_batch for rdd in rdds]
+        read = functools.partial(blocks.read_product, self._room(), lengths)
         source = _side_by_side(read, rdds)
         frames = [f.pick([pair[side] for pair in pairs]) for side, f in enumerate(source.frames)]
         return self._new("CartesianRDD", Source(tuple(frames), source.read), len(pairs), *rdds)

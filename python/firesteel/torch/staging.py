@@ -1,18 +1,21 @@
-"""A query's rows on disk: one file for each tensor, row after row, mapped into memory to read."""
+"""A query's rows on disk: one file for each tensor, row after row, mapped into memory if small."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
 import json
+import math
 import mmap
+import os
 import shutil
 import weakref
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -38,6 +41,24 @@ class Folder:
         weakref.finalize(self, scratch.remove)
 
 
+class UnmappedRows:
+    """Rows that are read as they are asked for. A memory map would keep them all resident."""
+
+    def __init__(self, path: Path, dtype: np.dtype, row_shape: tuple[int, ...]) -> None:
+        self._descriptor = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
+        self._dtype, self._row_shape = dtype, row_shape
+
+    def take(self, rows: np.ndarray, axis: Literal[0]) -> np.ndarray:
+        """As an array's `take`. Neighbouring rows are read together."""
+        size = math.prod(self._row_shape) * self._dtype.itemsize
+        firsts = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
+        lengths = (np.diff(firsts, append=len(rows)) * size).tolist()
+        offsets = (rows[firsts] * size).tolist()
+        content = bytearray().join(map(os.pread, repeat(self._descriptor), lengths, offsets))
+        return np.frombuffer(content, self._dtype).reshape(len(rows), *self._row_shape)
+
+
 @dataclass(frozen=True)
 class StagedTable:
     """The staged rows. It is small, and may be sent to other processes on the machine."""
@@ -47,19 +68,25 @@ class StagedTable:
     rows: int
     widths: dict[str, int]
     checksum: int
+    mapped_bytes: int
+    """A larger table is not mapped into memory."""
 
     @property
     def files(self) -> list[Path]:
         return [self.folder.path / f"tensor-{index}" for index in range(len(self.tensors))]
 
-    def open(self, random_access: bool) -> list[np.ndarray]:
+    def open(self, random_access: bool) -> list[np.ndarray | UnmappedRows]:
         """A read-only array over each file."""
-        arrays = []
+        arrays: list[np.ndarray | UnmappedRows] = []
+        fits = sum(path.stat().st_size for path in self.files) <= self.mapped_bytes
         for tensor, path in zip(self.tensors, self.files, strict=True):
             width = sum(self.widths.get(name, 1) for name in tensor.columns.values())
             shape = (self.rows,) if tensor.flat else (self.rows, width)
             if 0 in shape:
                 arrays.append(np.empty(shape, tensor.stored))
+                continue
+            if not fits:
+                arrays.append(UnmappedRows(path, np.dtype(tensor.stored), shape[1:]))
                 continue
             with path.open("rb") as file:
                 mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -88,7 +115,8 @@ def stage(df: DataFrame, tensors: Sequence[Tensor]) -> StagedTable:
     except BaseException:
         shutil.rmtree(folder.path, ignore_errors=True)
         raise
-    return StagedTable(folder, tensors, sum(r["rows"] for r in reports), widths, checksum)
+    rows, budget = sum(r["rows"] for r in reports), df.sparkSession._core.memory_budget()
+    return StagedTable(folder, tensors, rows, widths, checksum, budget // 3)
 
 
 def _write_partition(

@@ -1,6 +1,7 @@
 """A worker's life: take a task, run it, report, until the driver has gone."""
 
 import contextlib
+import gc
 import importlib
 import io
 import marshal
@@ -21,6 +22,7 @@ from firesteel.worker.link import Forwarder, Link
 
 _PAYLOADS_KEPT = 32  # the core counts on this number
 _TASKS_REMEMBERED = 4096
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000  # at CPython's 700, a join is mostly garbage collection
 _OUR_CODE = (os.path.dirname(os.path.dirname(__file__)) + os.sep, "<firesteel>")
 
 
@@ -140,6 +142,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the driver, which cancels
     threading.Thread(target=_exit_when_orphaned, args=[os.getppid()], daemon=True).start()
     SparkFiles._root = os.environ[launch.FILES_VARIABLE]
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     worker = _Worker(_core.Channel(socket))
     file: Any = Forwarder(worker.link)
     sys.stdout = sys.stderr = io.TextIOWrapper(

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from operator import methodcaller
 from typing import TYPE_CHECKING, Any, overload
 
+from firesteel import _footprint
 from firesteel._core import Expr, Frame, Table
 from firesteel._missing import require
 from firesteel.errors import PySparkValueError
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from firesteel.rdd import RDD
 
 _SMALL_BYTES = 4096
+_MANY_ROWS = 4096
 
 
 class Actions(DataFrameBase):
@@ -38,11 +40,25 @@ class Actions(DataFrameBase):
 
     def collect(self) -> list[Row]:
         """All rows."""
-        return to_rows(self._frame.collect(), self.schema)
+        return self._rows(self._frame.collect())
 
     def take(self, num: int) -> list[Row]:
         """The first `num` rows."""
-        return to_rows(self._frame.limit(row_count("num", num)).collect(), self.schema)
+        return self._rows(self._frame.limit(row_count("num", num)).collect())
+
+    def _rows(self, table: Table) -> list[Row]:
+        """The table's rows. They take several times its memory, so a sample is weighed first."""
+        if len(table) >= _MANY_ROWS:
+            budget = self.sparkSession._core.memory_budget()
+            # One large row in the small sample must not refuse a result that fits.
+            if all(self._bytes_as_rows(table, samples) > budget for samples in (8, 512)):
+                raise _footprint.too_large(budget)
+        return to_rows(table, self.schema)
+
+    def _bytes_as_rows(self, table: Table, samples: int) -> int:
+        rows = [table.slice(at, 1) for at in _footprint.positions(len(table), samples)]
+        sample = to_rows(Table.concat(rows), self.schema)
+        return _footprint.of_rows(sample, samples) * len(table) // samples
 
     def first(self) -> Row | None:
         """The first row, or `None`."""
@@ -65,7 +81,7 @@ class Actions(DataFrameBase):
             start = max(end - width, 0)
             table = frame.pick(range(start, end)).collect()
             taken = min(missing, len(table))
-            rows[:0] = to_rows(table.slice(len(table) - taken, taken), self.schema)
+            rows[:0] = self._rows(table.slice(len(table) - taken, taken))
             missing, end, width = missing - taken, start, width * 4
         return rows
 
@@ -73,7 +89,10 @@ class Actions(DataFrameBase):
         """All rows, with one partition in memory at a time. Prefetching is only a hint."""
         frame = self._pickable()
         for partition in range(frame.partition_count()):
-            yield from to_rows(frame.pick([partition]).collect(), self.schema)
+            table = frame.pick([partition]).collect()
+            for start in range(0, len(table), _MANY_ROWS):
+                length = min(_MANY_ROWS, len(table) - start)
+                yield from to_rows(table.slice(start, length), self.schema)
 
     def _pickable(self) -> Frame:
         """These rows, for many small actions. Each would run a shuffle anew, so that is kept."""
