@@ -25,6 +25,10 @@ def seconds(epoch):
     return statistics.median(times)
 
 
+def shuffled_rows():
+    return torch.randperm(ROWS).split(BATCH_SIZE)
+
+
 def main():
     # Threads only slow down the indexing of batches this small.
     torch.set_num_threads(1)
@@ -44,7 +48,10 @@ def main():
         "firesteel.torch.loader": lambda: loader,
         "DataLoader(firesteel.torch.dataset)": lambda: DataLoader(loader.dataset, batch_size=None),
         "firesteel.torch.dataset": lambda: loader.dataset,
-        "tensor indexing": lambda: ((x[i], y[i]) for i in torch.randperm(ROWS).split(BATCH_SIZE)),
+        "x[rows]": lambda: ((x[rows], y[rows]) for rows in shuffled_rows()),
+        "x.index_select(0, rows)": lambda: (
+            (x.index_select(0, rows), y.index_select(0, rows)) for rows in shuffled_rows()
+        ),
     }
     times = {name: seconds(epoch) for name, epoch in epochs.items()}
     for name, taken in times.items():

@@ -29,6 +29,7 @@ class BatchDataset(IterableDataset[Any]):
         self._placement = ranks.placement() if distributed else None
         self._creator = os.getpid()
         self._passes = 0
+        self._arrays: list[Any] | None = None
         self._share()
 
     def _share(self) -> Share:
@@ -47,7 +48,7 @@ class BatchDataset(IterableDataset[Any]):
     def __getstate__(self) -> dict[str, Any]:
         # A spawned worker is in no process group, so the rank is settled before it is sent.
         self._share()
-        return dict(vars(self))
+        return vars(self) | {"_arrays": None}
 
     def __len__(self) -> int:
         """The number of batches in an epoch, which is the same on every rank."""
@@ -75,9 +76,11 @@ class BatchDataset(IterableDataset[Any]):
     def _batches(self, position: Position, worker: int, workers: int) -> Iterator[Any]:
         table = self._table
         order = Permutation(table.rows, position.seed, position.epoch) if self.shuffle else None
-        arrays = table.open(random_access=self.shuffle)
+        if self._arrays is None:
+            # Kept between epochs, as a new mapping would fault in every page again.
+            self._arrays = table.open(random_access=self.shuffle)
         dtypes = [getattr(torch, tensor.dtype) for tensor in table.tensors]
-        sources = list(zip(arrays, dtypes, strict=True))
+        sources = list(zip(self._arrays, dtypes, strict=True))
         for rows in self._share().batches(position.batch + worker, workers, order):
             batch = []
             for array, dtype in sources:
