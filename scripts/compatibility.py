@@ -5,10 +5,15 @@ import textwrap
 from pathlib import Path
 
 from firesteel._missing import pyspark_names
+from firesteel.ml._absent import Absent
 from firesteel.sql.functions._absent import ABSENT
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "compatibility.md"
 MARKER = "<!-- What follows is written by scripts/compatibility.py. -->"
+
+
+def is_real(owner: object, name: str) -> bool:
+    return hasattr(owner, name) and not isinstance(getattr(owner, name), Absent)
 
 
 def present(owner: str) -> set[str]:
@@ -25,7 +30,7 @@ def present(owner: str) -> set[str]:
     # What a constructor assigns is an attribute of instances only.
     constructor = getattr(found.__init__, "__code__", None)
     assigned = () if constructor is None else constructor.co_names
-    names = {name for name in pyspark_names()[owner] if hasattr(found, name) or name in assigned}
+    names = {name for name in pyspark_names()[owner] if is_real(found, name) or name in assigned}
     # These can be imported, but only raise.
     return names - set(ABSENT) if owner == "pyspark.sql.functions" else names
 

@@ -211,7 +211,11 @@ impl Resolver<'_> {
         let result =
             entry.typed.map_or_else(|| signature.result(&call.types, &common), |typed| typed(&call).map(Some))?;
         if let Body::Sql(definition) = entry.body {
-            let expr = self.expand(definition, args)?;
+            let expr = match args.first().filter(|_| definition.matches("$0").count() > 1) {
+                Some(first) => self
+                    .sharing(first, &|resolver, first| resolver.expand(definition, [&[first], &args[1..]].concat()))?,
+                None => self.expand(definition, args)?,
+            };
             return result.iter().try_fold(expr, |expr, result| self.cast(expr, result));
         }
         call.result = result.ok_or_else(|| Error::internal(format!("{name} has no result type")))?;

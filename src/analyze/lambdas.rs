@@ -3,13 +3,21 @@
 
 use super::resolver::Resolver;
 use crate::base::{DataType, Result};
-use crate::plan::{AttrId, Expr, Form, Kind, Term};
+use crate::plan::{AttrId, Expr, Form, Has, Kind, Term};
+
+/// An expression of at most this many nodes is written out each time that it is used.
+const LARGEST_COPIED: usize = 12;
 
 impl Resolver<'_> {
     pub(super) fn higher_order(&mut self, name: &str, terms: &[Term]) -> Result<Expr> {
         let (values, lambdas) =
             terms.split_at(terms.iter().take_while(|term| !matches!(term.form, Form::Lambda(_))).count());
         let args = self.resolve_all(values)?;
+        let Some(first) = args.first() else { return Err(super::calls::wrong_count(name, terms.len())) };
+        self.sharing(first, &|resolver, first| resolver.over_elements(name, [&[first], &args[1..]].concat(), lambdas))
+    }
+
+    fn over_elements(&mut self, name: &str, args: Vec<Expr>, lambdas: &[Term]) -> Result<Expr> {
         let wants_maps = name.starts_with("map_") || name.starts_with("transform_");
         let lists = &args[..if matches!(name, "aggregate" | "reduce") { args.len().min(1) } else { args.len() }];
         if let Some(odd) = lists.iter().find(|arg| {
@@ -96,6 +104,30 @@ impl Resolver<'_> {
         let body = self.resolve(&term.args[0]);
         self.variables.truncate(depth);
         Ok((ids, body?))
+    }
+
+    /// What `build` makes of a value that it uses several times. A large or random value is computed
+    /// once, so that nesting such uses does not double the work at each level.
+    pub(super) fn sharing(&mut self, value: &Expr, build: &dyn Fn(&mut Self, Expr) -> Result<Expr>) -> Result<Expr> {
+        if value.size > LARGEST_COPIED || value.has(Has::CHANCE | Has::PYTHON) {
+            let id = AttrId::MAX - self.variables.len() as AttrId;
+            let variable = Expr::new(Kind::Variable(id), Vec::new(), value.data_type.clone(), value.nullable);
+            self.variables.push((String::new(), variable.clone()));
+            let body = build(self, variable);
+            self.variables.pop();
+            // A variable can't be seen from the other steps that these become.
+            if let Some(body) =
+                body.ok().filter(|body| !body.has(Has::AGGREGATE | Has::WINDOW | Has::GENERATOR | Has::SUBQUERY))
+            {
+                return Ok(Expr::new(
+                    Kind::Let(id),
+                    vec![body.clone(), value.clone()],
+                    body.data_type.clone(),
+                    body.nullable,
+                ));
+            }
+        }
+        build(self, value.clone())
     }
 
     fn fold(&mut self, list: &Expr, start: &Expr, merge: &Term, finish: Option<&Term>) -> Result<Expr> {

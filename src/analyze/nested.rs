@@ -120,6 +120,10 @@ impl Resolver<'_> {
 
     /// Sets the field at `path`, or drops it.
     pub(super) fn changed(&mut self, whole: Expr, path: &[String], value: Option<&Expr>) -> Result<Expr> {
+        self.sharing(&whole, &|resolver, whole| resolver.rebuilt(whole, path, value))
+    }
+
+    fn rebuilt(&mut self, whole: Expr, path: &[String], value: Option<&Expr>) -> Result<Expr> {
         let DataType::Struct(fields) = &whole.data_type else {
             fail!(
                 Analysis,

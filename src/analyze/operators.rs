@@ -173,6 +173,8 @@ impl Resolver<'_> {
                 lengths.and_then(|lengths| self.apply(kernel, lengths))
             }
             ("-", Some(common)) if common.is_datetime() && *right != DataType::Null => {
+                let common =
+                    if [left, right].contains(&&DataType::TimestampNtz) { DataType::TimestampNtz } else { common };
                 self.cast_all(args.to_vec(), &common).and_then(|args| self.apply("_span", args))
             }
             ("+" | "-", _) if *left == DataType::String && right.is_interval() => {

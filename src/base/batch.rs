@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, ListArray, StructArray, UInt32Array, new_empty_array};
-use arrow::buffer::{NullBuffer, OffsetBuffer};
+use arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 use arrow::compute;
 use arrow::datatypes::{DataType as Stored, Field as StoredField};
 
@@ -82,6 +82,15 @@ impl Batch {
         Ok(Batch::new(columns, predicate.count()))
     }
 
+    /// The same rows, without keeping alive the larger buffers that its columns may be slices of.
+    pub fn compacted(&self) -> Result<Batch> {
+        let column = |column: &ArrayRef| match column.get_buffer_memory_size() > 2 * bytes_of(column) + (16 << 10) {
+            true => Ok(compute::take(column, &UInt32Array::from_iter_values(0..column.len() as u32), None)?),
+            false => Ok(column.clone()),
+        };
+        Ok(Batch::new(self.columns.iter().map(column).collect::<Result<_>>()?, self.rows))
+    }
+
     pub fn bytes(&self) -> usize {
         self.columns.iter().map(|column| bytes_of(column)).sum()
     }
@@ -107,6 +116,15 @@ pub fn bytes_of(column: &dyn Array) -> usize {
 pub fn spread(column: &ArrayRef, rows: usize) -> Result<ArrayRef> {
     if column.len() == rows {
         return Ok(column.clone());
+    }
+    if column.null_count() == 0
+        && let Some(flags) = column.as_boolean_opt()
+    {
+        return Ok(Arc::new(BooleanArray::from(if flags.value(0) {
+            BooleanBuffer::new_set(rows)
+        } else {
+            BooleanBuffer::new_unset(rows)
+        })));
     }
     Ok(compute::take(column, &UInt32Array::from(vec![0; rows]), None)?)
 }

@@ -22,7 +22,7 @@ pub fn front(input: &mut Stream, bytes: usize) -> Result<(Vec<Batch>, bool)> {
         let Some(batch) = input.next().transpose()? else { return Ok((batches, true)) };
         // An operator keeps some words for each row, beside the row.
         held += batch.bytes() + 16 * batch.rows;
-        batches.extend(Some(batch).filter(|batch| batch.rows > 0));
+        batches.extend(Some(batch.compacted()?).filter(|batch| batch.rows > 0));
     }
     Ok((batches, false))
 }

@@ -195,12 +195,10 @@ impl Waiting {
         self.bytes += batch.bytes();
         let spills = self.bytes > task.job.memory.share;
         let column = |(at, column): (usize, &ArrayRef)| match is_used(at) {
-            // A copy does not keep alive a buffer that it shared with the other columns.
-            true if spills => Ok(arrow::compute::concat(&[column, &column.slice(0, 0)])?),
-            true => Ok(column.clone()),
-            false => Ok(new_empty_array(column.data_type())),
+            true => column.clone(),
+            false => new_empty_array(column.data_type()),
         };
-        self.used.push(Batch::new(batch.columns.iter().enumerate().map(column).collect::<Result<_>>()?, batch.rows));
+        self.used.push(Batch::new(batch.columns.iter().enumerate().map(column).collect(), batch.rows).compacted()?);
         self.rows.push(if spills { Piece::spilled(&batch, &task.job.memory)? } else { Piece::free(batch) });
         Ok(())
     }

@@ -150,12 +150,12 @@ pub fn survey(file: &Arc<File>, options: &Options, task: &Task) -> Result<Survey
         for multiline in [Some(dialect.multiline), lines_open.then_some(true)].into_iter().flatten() {
             for escape in [Some(dialect.escape), escape_open.then_some(Some(quote))].into_iter().flatten() {
                 let candidate = Dialect { multiline, escape, ..dialect.clone() };
-                if tried.iter().all(|(fit, earlier)| fit.faults > 0 || escaped && earlier.multiline == multiline) {
+                if tried.iter().all(|(fit, earlier)| fit.faults > 0 || escaped && earlier.escape != escape) {
                     tried.push((fit(file, options, &candidate, task)?, candidate));
                 }
             }
         }
-        tried.sort_by_key(|(fit, _)| fit.faults);
+        tried.sort_by_key(|(fit, candidate)| (fit.faults, candidate.escape != dialect.escape));
         // Spark and firesteel name their files so, and escape with a backslash.
         let is_ours = file.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"part-"));
         if !is_ours

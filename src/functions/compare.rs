@@ -33,7 +33,14 @@ pub fn entries() -> Vec<Entry> {
         scalar("isnotnull(any) -> boolean!", |_, args| Ok(Arc::new(arrow::compute::is_not_null(&args[0])?)))
             .shown("({0} IS NOT NULL)")
             .safe(),
-        scalar("isnan(double) -> boolean!", rows!(|number: Option<f64>| number.is_some_and(f64::is_nan))).safe(),
+        scalar("isnan(double) -> boolean!", |_, args| {
+            let numbers = args[0].as_primitive::<Float64Type>();
+            let nans = BooleanArray::from_unary(numbers, f64::is_nan).into_parts().0;
+            Ok(Arc::new(BooleanArray::from(
+                numbers.nulls().map_or_else(|| nans.clone(), |nulls| &nans & nulls.inner()),
+            )))
+        })
+        .safe(),
         scalar("greatest(O, O, O...) -> T", rows!(|values: Rest| values.0.into_iter().rev().max())).safe(),
         scalar(
             "least(O, O, O...) -> T",

@@ -30,6 +30,8 @@ enum Columns<'a> {
     Batch(&'a Batch),
     /// Rows of another scope.
     Picked(&'a Scope<'a>, &'a UInt32Array),
+    /// All the rows of another scope.
+    All(&'a Scope<'a>),
 }
 
 struct Scope<'a> {
@@ -95,6 +97,7 @@ impl Evaluator {
         }
         match scope.columns {
             Columns::Picked(outer, indices) => Ok(take(&self.lookup(id, outer)?, indices, None)?),
+            Columns::All(outer) => self.lookup(id, outer),
             Columns::Batch(batch) => match self.positions.get(&id) {
                 Some(at) => Ok(batch.columns[*at].clone()),
                 None => Err(self.place().err().unwrap_or_else(|| Error::internal(format!("column {id} is missing")))),
@@ -142,6 +145,10 @@ impl Evaluator {
                 let columns = expr.args.iter().map(|arg| self.full(arg, scope)).collect::<Result<_>>()?;
                 workers::call(function, fields.collect(), Batch::new(columns, scope.rows), self.place()?)
             }
+            Kind::Let(id) => {
+                let variables = vec![(*id, self.full(&expr.args[1], scope)?)];
+                self.value(&expr.args[0], &Scope { rows: scope.rows, columns: Columns::All(scope), variables })
+            }
             Kind::Each(parameters) => self.each(parameters, &expr.args, scope),
             Kind::Fold(parameters) => self.fold(*parameters, &expr.args, scope),
             Kind::SortWith(parameters) => self.sort_with(*parameters, &expr.args, scope),
@@ -175,30 +182,36 @@ impl Evaluator {
 
     /// `CASE` and `coalesce`: each branch takes some of the rows that are left.
     fn choose(&self, expr: &Expr, scope: &Scope) -> Result<ArrayRef> {
-        let (mut pieces, mut places) = (Vec::<ArrayRef>::new(), vec![(0, 0); scope.rows]);
-        let mut left = UInt32Array::from_iter_values(0..scope.rows as u32);
+        let (mut pieces, mut places) = (Vec::<ArrayRef>::new(), Vec::new());
+        // The rows that no branch has taken, or `None` while that is all of them.
+        let mut left = None::<UInt32Array>;
         let branches = expr.args.chunks(if matches!(expr.kind, Kind::Case) { 2 } else { 1 });
         let last = branches.len() - 1;
         for (number, branch) in branches.enumerate() {
             let on = |expr: &Expr, rows: &UInt32Array| self.value(expr, &scope.picked(rows, Vec::new()));
-            let first = if left.len() == scope.rows { self.value(&branch[0], scope)? } else { on(&branch[0], &left)? };
+            let count = left.as_ref().map_or(scope.rows, UInt32Array::len);
+            let first = left.as_ref().map_or_else(|| self.value(&branch[0], scope), |left| on(&branch[0], left))?;
             let taken = match branch {
-                [_, _] => holds(spread(&first, left.len())?.as_boolean(), true),
-                _ if number == last => BooleanBuffer::new_set(left.len()),
-                _ => compute::is_not_null(&spread(&first, left.len())?)?.values().clone(),
+                [_, _] => holds(spread(&first, count)?.as_boolean(), true),
+                _ if number == last => BooleanBuffer::new_set(count),
+                _ => compute::is_not_null(&spread(&first, count)?)?.values().clone(),
             };
-            let rows = UInt32Array::from_iter_values(taken.set_indices().map(|at| left.value(at)));
-            let piece = branch.get(1).map_or(Ok(first), |value| on(value, &rows))?;
-            if rows.len() == scope.rows {
-                return Ok(piece);
+            match taken.count_set_bits() {
+                0 => continue,
+                all if all == scope.rows => return branch.get(1).map_or(Ok(first), |value| self.value(value, scope)),
+                _ => places.resize(scope.rows, (0, 0)),
             }
-            for (count, at) in taken.set_indices().enumerate() {
-                places[left.value(at) as usize] =
-                    (pieces.len(), if branch.len() == 2 { count } else { at }.min(piece.len() - 1));
+            let among_left = |mask: &BooleanBuffer| match &left {
+                Some(left) => UInt32Array::from_iter_values(mask.set_indices().map(|at| left.value(at))),
+                None => indices_of(mask),
+            };
+            let (rows, rest) = (among_left(&taken), among_left(&!&taken));
+            let piece = branch.get(1).map_or(Ok(first), |value| on(value, &rows))?;
+            for (own, (row, at)) in rows.values().iter().zip(taken.set_indices()).enumerate() {
+                places[*row as usize] = (pieces.len(), if branch.len() == 2 { own } else { at }.min(piece.len() - 1));
             }
             pieces.push(piece);
-            left = UInt32Array::from_iter_values((!&taken).set_indices().map(|at| left.value(at)));
-            if left.is_empty() {
+            if left.insert(rest).is_empty() {
                 break;
             }
         }

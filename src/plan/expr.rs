@@ -130,6 +130,8 @@ pub enum Kind {
     Variable(AttrId),
     /// A body, and a list for each of its parameters. Gives the list of the body's values.
     Each(Vec<AttrId>),
+    /// A body, and the value of its one parameter, which is so computed once.
+    Let(AttrId),
     /// A body of the total so far and an element, the list, and the start.
     Fold([AttrId; 2]),
     /// A body that compares two elements, and the list.
@@ -240,6 +242,7 @@ impl Kind {
             | Kind::Coalesce
             | Kind::Now
             | Kind::Each(_)
+            | Kind::Let(_)
             | Kind::Fold(_)
             | Kind::SortWith(_) => 0,
         }

@@ -90,6 +90,7 @@ impl Describer<'_> {
             Kind::Case => "case".into(),
             Kind::Coalesce => "coalesce".into(),
             Kind::Now => "now".into(),
+            Kind::Let(_) => "let".into(),
             Kind::Each(_) => "transform".into(),
             Kind::Fold(_) => "aggregate".into(),
             _ => "array_sort".into(),

@@ -31,7 +31,7 @@ impl Piece {
     /// `None` if the budget has no room.
     pub fn leased(batch: &Batch, memory: &Memory) -> Option<Piece> {
         let bytes = batch.bytes();
-        let place = Place::Memory { _lease: Some(Arc::new(memory.lease(bytes)?)), batch: batch.clone() };
+        let place = Place::Memory { _lease: Some(Arc::new(memory.lease(bytes)?)), batch: batch.compacted().ok()? };
         Some(Piece { rows: batch.rows, bytes, place })
     }
 

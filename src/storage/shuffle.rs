@@ -65,7 +65,7 @@ impl MapOutput {
                 None => self.spill(&batch, runs, memory),
             };
         }
-        self.waiting.push(batch);
+        self.waiting.push(batch.compacted()?);
         self.routes.extend(buckets);
         let full = self.waiting.len() >= 256
             || self.waiting.iter().map(Batch::bytes).sum::<usize>() >= SPILL_BYTES.min(memory.share / 2);

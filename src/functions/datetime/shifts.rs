@@ -13,7 +13,7 @@ pub fn entries() -> Vec<Entry> {
         scalar(
             "months_between(timestamp, timestamp, boolean = true) -> double",
             rows!(call, |end: i64, start: i64, rounded: bool| {
-                let months = months_between(call.settings.zone.to_local(end), call.settings.zone.to_local(start));
+                let months = months_between(end, start, call.settings.zone);
                 if rounded { (months * 1e8 + 0.5).floor() / 1e8 } else { months }
             }),
         ),
@@ -251,12 +251,17 @@ fn whole_months(start: i64, end: i64) -> i64 {
 }
 
 /// Whole if both are the same day, or both the last, of their months; else a month has 31 days.
-fn months_between(end: i64, start: i64) -> f64 {
-    let is_last = |local: i64| Civil::of(local.div_euclid(DAY) + 1).day == 1;
-    let (to, from) = (month_and_rest(end), month_and_rest(start));
-    let whole = to.1 / DAY == from.1 / DAY || is_last(end) && is_last(start);
-    (to.0 - from.0) as f64
-        + if whole { 0.0 } else { (to.1 / SECOND - from.1 / SECOND) as f64 / (31 * DAY / SECOND) as f64 }
+fn months_between(end: i64, start: i64, zone: Zone) -> f64 {
+    let day = |instant: i64| zone.to_local(instant).div_euclid(DAY);
+    let is_last = |instant: i64| Civil::of(day(instant) + 1).day == 1;
+    // The time of day is that which has passed since the day began, whatever the clock says.
+    let [to, from] = [end, start].map(|instant| {
+        let midnight = day(instant).saturating_mul(DAY);
+        (month_and_rest(midnight), instant.saturating_sub(zone.to_instant(midnight)))
+    });
+    let whole = to.0.1 == from.0.1 || is_last(end) && is_last(start);
+    let seconds = (to.0.1 + to.1) / SECOND - (from.0.1 + from.1) / SECOND;
+    (to.0.0 - from.0.0) as f64 + if whole { 0.0 } else { seconds as f64 / (31 * DAY / SECOND) as f64 }
 }
 
 fn whole_interval(call: &Call) -> Result<DataType> {
