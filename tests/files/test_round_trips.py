@@ -1,6 +1,7 @@
 """What is written with default settings is read back whole."""
 
 import datetime as dt
+import random
 from decimal import Decimal
 
 import pytest
@@ -60,6 +61,16 @@ def test_extreme_values(spark, tmp_path, source, kind, values):
 def test_a_csv_of_one_awkward_cell(spark, tmp_path, text, header):
     df = spark.createDataFrame([(text,)], "x string")
     assert there_and_back(df, tmp_path, "csv", header=header).collect() == [(text,)]
+
+
+def test_small_csv_files_of_quotes_and_backslashes(spark, tmp_path):
+    """Few rows leave the reader the least evidence of the dialect."""
+    draw = random.Random(3)
+    for _ in range(300):
+        cells = ("".join(draw.choices('"\\,\na', k=draw.randint(1, 4))) for _ in range(4))
+        rows = [(next(cells), next(cells)) for _ in range(draw.randint(1, 2))]
+        df = spark.createDataFrame(rows, "a string, b string")
+        assert there_and_back(df, tmp_path, "csv").collect() == rows
 
 
 @pytest.mark.parametrize("source", ["csv", "json", "parquet"])
