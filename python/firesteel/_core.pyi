@@ -199,9 +199,14 @@ class Frame:
     def is_local(self) -> bool: ...
     def runs_python(self) -> bool: ...
     def write(
-        self, format: str, path: str, mode: str, options: dict[str, str], partition_by: Sequence[str]
+        self,
+        format: str,
+        path: str,
+        mode: str,
+        options: dict[str, str],
+        partition_by: Sequence[str],
     ) -> None:
-        """Writes csv, json, text or parquet, all or nothing, and empties caches that read `path`."""
+        """Writes csv, json, text or parquet, all or nothing, and empties caches of `path`."""
 
 class Session:
     """Settings, threads and workers."""
@@ -369,7 +374,7 @@ class Program:
 
     - `const d n`: for a float, `n` is its bits as a signed integer. `move d a`. `bitcast d a`.
     - `iadd isub imul sdiv srem udiv urem smulhi band bor bxor ishl sshr ushr smin smax` `d a b`;
-      `ineg bnot clz popcnt` `d a`. Division by zero, and of the least integer by -1, must not occur.
+      `ineg bnot clz popcnt` `d a`. Never divide by zero, or the least integer by -1.
     - `iadd_checked isub_checked imul_checked` `d a b label` jump on overflow.
     - `fadd fsub fmul fdiv fcopysign` `d a b`; `fneg fabs sqrt floor ceil trunc nearest` `d a`;
       `to_float d a`; `to_int d a` (saturates).

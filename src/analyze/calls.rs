@@ -10,9 +10,10 @@ use crate::functions::{self, Body, Call, Entry};
 use crate::plan::{Evaluator, Expr, Form, Has, Kind, Term};
 
 /// Families that Spark has and we lack, by how their names start.
-const LACKING: &str = "xpath st_ hll_ theta_ tuple_ kll_ variant_ try_variant is_variant is_valid_variant to_variant parse_json try_parse_json \
-    schema_of_variant from_xml to_xml schema_of_xml collat reflect try_reflect java_method count_min_sketch histogram_numeric session_window \
-    current_time to_time try_to_time make_time time_diff time_trunc input_file_block approx_top_k luhn_check";
+const LACKING: &str = "xpath st_ hll_ theta_ tuple_ kll_ variant_ try_variant is_variant is_valid_variant to_variant \
+                       parse_json try_parse_json schema_of_variant from_xml to_xml schema_of_xml collat reflect \
+                       try_reflect java_method count_min_sketch histogram_numeric session_window current_time to_time \
+                       try_to_time make_time time_diff time_trunc input_file_block approx_top_k luhn_check";
 
 pub fn wrong_count(name: &str, count: usize) -> Error {
     error!(
@@ -106,9 +107,13 @@ impl Resolver<'_> {
         self.with_modifiers(modifiers, |resolver| match name.as_str() {
             "percentile_cont" | "percentile_disc" => resolver.apply(&name, args),
             "mode" if call.args.is_empty() && descending => resolver.expand("mode($0)", args),
-"listagg" | "string_agg" => {
+            "listagg" | "string_agg" => {
                 args.push(Expr::literal("", DataType::String));
-                resolver.expand("if(count($0) = 0, null, array_join(_sort_by_first(collect_list(struct($1 as rank, $0 as v)), not $2).v, $3))", args)
+                resolver.expand(
+                    "if(count($0) = 0, null, array_join(_sort_by_first(collect_list(struct($1 as rank, $0 as v)), not \
+                     $2).v, $3))",
+                    args,
+                )
             }
             _ => unsupported!("WITHIN GROUP after {name}"),
         })

@@ -196,7 +196,8 @@ impl Resolver<'_> {
                 fail!(
                     Analysis,
                     UNRESOLVED_OUTER,
-                    "{} is an outer column, so this DataFrame can only be a subquery or the right side of a lateral join.",
+                    "{} is an outer column, so this DataFrame can only be a subquery or the right side of a lateral \
+                     join.",
                     self.display(term)
                 )
             }
@@ -214,11 +215,23 @@ impl Resolver<'_> {
             return Ok(Expr::column(found));
         }
         let alias = self.aliases.iter().find(|(own, _)| own.id == id).map(|(_, expr)| expr.clone());
-        alias.or_else(|| self.analyzer.enclosing.iter().rev().find_map(|plan| plan.find(id)).map(outer_column)).ok_or_else(|| {
-            let same_name = self.input.output.iter().any(|own| own.name == attr.name);
-            let condition = if same_name { "MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_APPEAR_IN_OPERATION" } else { "MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_MISSING_FROM_INPUT" };
-            error!(Analysis, condition, "The column `{0}` was taken from another DataFrame, or has been replaced. Use col(\"{0}\") for the one of this DataFrame.", attr.name)
-        })
+        alias
+            .or_else(|| self.analyzer.enclosing.iter().rev().find_map(|plan| plan.find(id)).map(outer_column))
+            .ok_or_else(|| {
+                let same_name = self.input.output.iter().any(|own| own.name == attr.name);
+                let condition = if same_name {
+                    "MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_APPEAR_IN_OPERATION"
+                } else {
+                    "MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_MISSING_FROM_INPUT"
+                };
+                error!(
+                    Analysis,
+                    condition,
+                    "The column `{0}` was taken from another DataFrame, or has been replaced. Use col(\"{0}\") for \
+                     the one of this DataFrame.",
+                    attr.name
+                )
+            })
     }
 
     /// A name or a star as a term that means this input's columns wherever it is used.

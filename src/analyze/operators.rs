@@ -25,6 +25,10 @@ fn mismatch(operator: &str, args: &[Expr], ansi: bool) -> Error {
     error!(Analysis, condition, "{operator} does not take ({}). Cast its operands.", type_list(args))
 }
 
+fn is_array(expr: &Expr) -> bool {
+    matches!(expr.data_type, DataType::Array(..))
+}
+
 /// Beside a decimal, an integer constant counts with just its own digits.
 fn operand_type(expr: &Expr, other: &Expr) -> DataType {
     match &expr.kind {
@@ -77,6 +81,26 @@ impl Resolver<'_> {
                     .is_some_and(|common| common.is_integral() || common == DataType::Null) =>
             {
                 return Err(mismatch(name, args, self.ansi()));
+            }
+            ("concat", _)
+                if args.iter().any(is_array)
+                    && !args.iter().all(|arg| is_array(arg) || arg.data_type == DataType::Null) =>
+            {
+                fail!(
+                    Analysis,
+                    "DATATYPE_MISMATCH.DATA_DIFF_TYPES",
+                    "concat can't mix arrays with other values: {}.",
+                    type_list(args)
+                )
+            }
+            ("date_add" | "date_sub", [_, days])
+                if !self.ansi() && days.data_type == DataType::String && days.value().is_none() =>
+            {
+                fail!(
+                    Analysis,
+                    "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE",
+                    "{name} takes a number of days, not text. Cast it to int."
+                )
             }
             ("[]", [whole, key]) => self.part(whole.clone(), key.clone())?,
             ("pmod" | "div" | "coalesce" | "when", _) => return Err(wrong_count(name, args.len())),

@@ -71,7 +71,10 @@ impl<'a> Resolver<'a> {
                 .ok_or_else(|| error!(Parse, "PARSE_SYNTAX_ERROR", "${at} means nothing here.")),
             Form::Alias(..) | Form::Unnamed => self.resolve(&term.args[0]),
             Form::Cast { to, lenient } => {
-                let expr = self.resolve(&term.args[0])?;
+                let mut expr = self.resolve(&term.args[0])?;
+                if let Some(definition) = expr.value().and_then(Value::text).and_then(|word| named_time(word, to)) {
+                    expr = self.expand(definition, Vec::new())?;
+                }
                 self.trying(*lenient, |resolver| resolver.cast(expr, to))
             }
             Form::Python(function) => Ok(Expr::new(
@@ -168,6 +171,20 @@ impl<'a> Resolver<'a> {
         };
         Ok((self.cast_all(exprs, &common)?, common))
     }
+}
+
+/// What a word such as `today` stands for, where it is a constant that is cast to a time.
+fn named_time(word: &str, to: &DataType) -> Option<&'static str> {
+    Some(match word.trim().to_lowercase().as_str() {
+        _ if !to.is_datetime() => return None,
+        "epoch" if *to == DataType::Timestamp => "timestamp_micros(0)",
+        "epoch" => "date_from_unix_date(0)",
+        "now" => "now()",
+        "today" => "current_date()",
+        "yesterday" => "current_date() - 1",
+        "tomorrow" => "current_date() + 1",
+        _ => return None,
+    })
 }
 
 pub fn type_list(exprs: &[Expr]) -> String {

@@ -46,8 +46,13 @@ impl Resolver<'_> {
     /// An item of a select list as a column. One that only names a column keeps that column's id.
     pub(super) fn item(&self, term: &Term, expr: &Expr) -> Attr {
         // Only a whole column keeps its name through a cast.
-        let is_field = matches!(term.form, Form::Cast { .. })
-            && matches!(&term.args[0].form, Form::Name(parts) if super::columns::find(&self.input.output, parts, &self.analyzer.settings).is_ok_and(|found| found.is_some_and(|(_, used)| used < parts.len())));
+        let is_field = match (&term.form, term.args.first().map(|arg| &arg.form)) {
+            (Form::Cast { .. }, Some(Form::Name(parts))) => {
+                let found = super::columns::find(&self.input.output, parts, &self.analyzer.settings);
+                found.ok().flatten().is_some_and(|(_, used)| used < parts.len())
+            }
+            _ => false,
+        };
         let name = super::names::own_name(term).filter(|_| !is_field).unwrap_or_else(|| self.display(term));
         match (&term.form, expr.attr()) {
             (Form::Name(_) | Form::Bound(..) | Form::Resolved(_), Some(attr)) if *attr.name == name && !attr.hidden => {

@@ -77,8 +77,9 @@ fn member(class: &str, given: &DataType) -> Option<DataType> {
     if accepted { Some(given.clone()) } else { otherwise }
 }
 
-const CLASSES: &str = "any numeric integral small floating decimal whole measure time local datetime interval length year_month day_time calendar \
-    array array<array> array<struct> map struct nested vector feature words";
+const CLASSES: &str = "any numeric integral small floating decimal whole measure time local datetime interval length \
+                       year_month day_time calendar array array<array> array<struct> map struct nested vector feature \
+                       words";
 
 fn parameter(text: &'static str) -> Result<Parameter> {
     let (text, default) = text.split_once(" = ").map_or((text, None), |(text, default)| (text, Some(default)));

@@ -7,10 +7,11 @@ use crate::functions::random::Draw;
 use crate::plan::{Column, Expr, Form, Generator, Kind, Op, Term, Usage};
 
 /// The functions that the analyzer itself defines.
-pub const NAMES: &str = "aggregate array array_sort arrays_zip coalesce counter_diff cume_dist date_part datepart dense_rank exists explode explode_outer \
-    extract filter forall from_csv from_json grouping grouping_id inline inline_outer input_file_name json_tuple lag lead map map_filter map_zip_with \
-    monotonically_increasing_id named_struct nth_value ntile percent_rank pmod posexplode posexplode_outer rand randn random randstr rank reduce \
-    row_number spark_partition_id stack struct transform transform_keys transform_values uuid window zip_with";
+pub const NAMES: &str = "aggregate array array_sort arrays_zip coalesce counter_diff cume_dist date_part datepart dense_rank exists \
+     explode explode_outer extract filter forall from_csv from_json grouping grouping_id inline inline_outer \
+     input_file_name json_tuple lag lead map map_filter map_zip_with monotonically_increasing_id named_struct \
+     nth_value ntile percent_rank pmod posexplode posexplode_outer rand randn random randstr rank reduce row_number \
+     spark_partition_id stack struct transform transform_keys transform_values uuid window zip_with";
 
 /// The fields of `extract`, each with its other spellings.
 const FIELDS: [&str; 12] = [
@@ -91,7 +92,8 @@ impl Resolver<'_> {
                     fail!(
                         Analysis,
                         "INVALID_EXTRACT_FIELD",
-                        "There is no field {field} to extract. Use one such as year, month, day, hour, minute or second."
+                        "There is no field {field} to extract. Use one such as year, month, day, hour, minute or \
+                         second."
                     )
                 };
                 self.resolve(source).and_then(|source| {

@@ -30,7 +30,8 @@ pub fn check_depth(depth: usize, what: &str) -> Result<()> {
         fail!(
             Analysis,
             "NESTED_TOO_DEEPLY",
-            "The {what} is nested more than {MAX_DEPTH} deep. Build it in several steps, with a checkpoint between them."
+            "The {what} is nested more than {MAX_DEPTH} deep. Build it in several steps, with a checkpoint between \
+             them."
         );
     }
     Ok(())

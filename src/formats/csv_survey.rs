@@ -161,7 +161,10 @@ pub fn survey(file: &Arc<File>, options: &Options, task: &Task) -> Result<Survey
         if !is_ours
             && matches!(&tried[..], [(best, _), (second, _), ..] if second.faults == 0 && second.reading != best.reading)
         {
-            return Err(file.unreadable("a backslash before a quote may escape it or be text. Pass escape='\\\\' for the first, or escape='\"' for the second."));
+            return Err(file.unreadable(
+                "a backslash before a quote may escape it or be text. Pass escape='\\\\' for the first, or \
+                 escape='\"' for the second.",
+            ));
         }
         let (best, chosen) = tried.swap_remove(0);
         if let Some(error) = best.unclosed.filter(|_| options.get("mode").is_none()) {

@@ -78,7 +78,8 @@ impl Mode {
             _ => fail!(
                 Runtime,
                 "UNSUPPORTED_FEATURE.AES_MODE",
-                "AES takes GCM with no padding, or CBC or ECB with PKCS and no associated data; not {mode} with {padding}."
+                "AES takes GCM with no padding, or CBC or ECB with PKCS and no associated data; not {mode} with \
+                 {padding}."
             ),
         }
     }

@@ -38,7 +38,8 @@ pub fn column(name: &str) -> Result<Term> {
         error!(
             Analysis,
             "INVALID_ATTRIBUTE_NAME_SYNTAX",
-            "{name} is no column's name. Put a name that holds a dot or a backtick in backticks, and double those within it."
+            "{name} is no column's name. Put a name that holds a dot or a backtick in backticks, and double those \
+             within it."
         )
     };
     let (mut parts, mut rest) = (Vec::new(), name);

@@ -139,8 +139,9 @@ impl<'a> Parser<'a> {
 
     /// A name after `AS`, or one that is no word with which the query goes on.
     pub fn alias(&mut self) -> Result<Option<String>> {
-        const GOING_ON: &str = "from where group having window qualify order sort cluster distribute limit offset union except minus intersect \
-            join inner cross left right full semi anti natural on using lateral pivot unpivot tablesample for select when then else end";
+        const GOING_ON: &str = "from where group having window qualify order sort cluster distribute limit offset \
+                                union except minus intersect join inner cross left right full semi anti natural on \
+                                using lateral pivot unpivot tablesample for select when then else end";
         let bare = self.is_name(0) && !GOING_ON.split(' ').any(|word| self.is(word));
         (self.eat("as") || bare).then(|| self.name()).transpose()
     }

@@ -129,7 +129,12 @@ impl Conversation {
             self.worker.take().and_then(|mut worker| worker.process.kill().and_then(|()| worker.process.wait()).ok());
         self.place.task.check().err().unwrap_or_else(|| {
             let status = status.map(|status| format!(" ({status})")).unwrap_or_default();
-            error!(Job, "PYTHON_WORKER_LOST", "A Python worker ended in the middle of a task{status}. It may have run out of memory, or a library may have crashed it.")
+            error!(
+                Job,
+                "PYTHON_WORKER_LOST",
+                "A Python worker ended in the middle of a task{status}. It may have run out of memory, or a library \
+                 may have crashed it."
+            )
         })
     }
 

@@ -87,3 +87,9 @@ def test_window_frames(spark, window, sums):
     df = spark.createDataFrame(data, "id int, day int, v int")
     rows = df.withColumn("sum", F.sum("v").over(window)).orderBy("id").collect()
     assert [row["sum"] for row in rows] == sums
+
+
+def test_words_for_times_are_cast(spark):
+    casts = ["cast('epoch' as date)", "cast(' Tomorrow' as date) - cast('yesterday' as date)"]
+    epoch, span = spark.range(1).selectExpr(*casts).first()
+    assert (str(epoch), span.days) == ("1970-01-01", 2)

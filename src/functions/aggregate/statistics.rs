@@ -50,7 +50,8 @@ pub fn entries() -> Vec<Entry> {
         sql("covar_samp(double, double)", "_covar_samp(_pairs($0, $1))"),
         sql(
             "corr(double, double)",
-            "if(_pairs($0, $1)[0] > 1, _pairs($0, $1)[3] / nullif(sqrt(_pairs($0, $1)[4] * _pairs($0, $1)[5]), 0), null)",
+            "if(_pairs($0, $1)[0] > 1, _pairs($0, $1)[3] / nullif(sqrt(_pairs($0, $1)[4] * _pairs($0, $1)[5]), 0), \
+             null)",
         ),
         sql("regr_count(numeric, numeric)", "count($0, $1)"),
         sql("regr_avgx(numeric, numeric)", "avg(if(isnull($0), null, $1))"),

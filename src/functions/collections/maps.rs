@@ -84,7 +84,8 @@ fn build(call: &Call, pairs: impl Iterator<Item = (Value, Value)>) -> Result<Val
             fail!(
                 Runtime,
                 "DUPLICATED_MAP_KEY",
-                "The key {shown} occurs twice in a map. To keep the last value, set spark.sql.mapKeyDedupPolicy to LAST_WIN."
+                "The key {shown} occurs twice in a map. To keep the last value, set spark.sql.mapKeyDedupPolicy to \
+                 LAST_WIN."
             );
         }
         map.insert(key.canonical(), value);

@@ -54,38 +54,85 @@ pub fn entries() -> Vec<Entry> {
         scalar("_extract_minute(day_time) -> tinyint", rows!(|length: i64| length % HOUR / MINUTE)),
         scalar("_extract_second(day_time) -> decimal(8,6)", rows!(|length: i128| length % i128::from(MINUTE))),
         scalar("last_day(date) -> date", rows!(|days: i64| add_months(days - Civil::of(days).day + 1, 1) - 1)),
-        scalar("next_day(date, string) -> date?", rows!(|days: i64, name: &str| {
-            let named = |day: &&str| [2, 3, day.len()].iter().any(|length| day[..*length].eq_ignore_ascii_case(name));
-            let wanted = super::patterns::DAYS.iter().position(named).ok_or_else(|| error!(IllegalArgument, "ILLEGAL_DAY_OF_WEEK", "'{name}' is no day of the week."))?;
-            days + 1 + (wanted as i64 - weekday(days + 1)).rem_euclid(7)
-        }))
+        scalar(
+            "next_day(date, string) -> date?",
+            rows!(|days: i64, name: &str| {
+                let named =
+                    |day: &&str| [2, 3, day.len()].iter().any(|length| day[..*length].eq_ignore_ascii_case(name));
+                let wanted = super::patterns::DAYS
+                    .iter()
+                    .position(named)
+                    .ok_or_else(|| error!(IllegalArgument, "ILLEGAL_DAY_OF_WEEK", "'{name}' is no day of the week."))?;
+                days + 1 + (wanted as i64 - weekday(days + 1)).rem_euclid(7)
+            }),
+        )
         .ansi(),
         scalar("trunc(date, string) -> date?", rows!(|days: i64, unit: &str| first_day(days, &unit.to_lowercase()))),
-        scalar("date_trunc(string, timestamp) -> timestamp?", rows!(call, |unit: &str, instant: i64| truncated(instant, &unit.to_lowercase(), call.settings.zone))),
-        scalar("make_date(int, int, int) -> date?", rows!(|year: i64, month: i64, day: i64| existing(year, month, day)?)).ansi(),
-        scalar("make_timestamp_ntz try_make_timestamp_ntz(int, int, int, int, int, decimal(16,6)) -> timestamp_ntz?", rows!(|year: i64, month: i64, day: i64, hour: i64, minute: i64, micros: i64| {
-            if !(0..24).contains(&hour) || !(0..60).contains(&minute) || !(0..=MINUTE).contains(&micros) {
-                fail!(DateTime, "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION", "{hour}:{minute}:{} is no time of day. Use a try_ function to get null instead.", micros as f64 / 1e6);
-            }
-            super::shifts::exact(i128::from(existing(year, month, day)?) * i128::from(DAY) + i128::from(hour * HOUR + minute * MINUTE + micros))?
-        }))
-        .ansi(),
-        sql("make_timestamp make_timestamp_ltz try_make_timestamp try_make_timestamp_ltz(any, any, any, any, any, any)", "cast(make_timestamp_ntz($0, $1, $2, $3, $4, $5) as timestamp)"),
-        sql("make_timestamp make_timestamp_ltz try_make_timestamp try_make_timestamp_ltz(any, any, any, any, any, any, string)", "_from_local(make_timestamp_ntz($0, $1, $2, $3, $4, $5), $6)"),
-        scalar("make_ym_interval(int = 0, int = 0) -> interval year to month", rows!(call, |years: i128, months: i128| {
-            crate::functions::arithmetic::checked(call, years * 12 + months)?
-        })),
-        scalar("make_dt_interval(int = 0, int = 0, int = 0, decimal(18,6) = 0.000000) -> interval day to second", rows!(|days: i128, hours: i128, minutes: i128, micros: i128| {
-            super::shifts::exact(((days * 24 + hours) * 60 + minutes) * i128::from(MINUTE) + micros)?
-        })),
         scalar(
-            "make_interval try_make_interval(int = 0, int = 0, int = 0, int = 0, int = 0, int = 0, decimal(18,6) = 0.000000) -> interval?",
+            "date_trunc(string, timestamp) -> timestamp?",
+            rows!(call, |unit: &str, instant: i64| truncated(instant, &unit.to_lowercase(), call.settings.zone)),
+        ),
+        scalar(
+            "make_date(int, int, int) -> date?",
+            rows!(|year: i64, month: i64, day: i64| existing(year, month, day)?),
+        )
+        .ansi(),
+        scalar(
+            "make_timestamp_ntz try_make_timestamp_ntz(int, int, int, int, int, decimal(16,6)) -> timestamp_ntz?",
+            rows!(|year: i64, month: i64, day: i64, hour: i64, minute: i64, micros: i64| {
+                if !(0..24).contains(&hour) || !(0..60).contains(&minute) || !(0..=MINUTE).contains(&micros) {
+                    fail!(
+                        DateTime,
+                        "DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION",
+                        "{hour}:{minute}:{} is no time of day. Use a try_ function to get null instead.",
+                        micros as f64 / 1e6
+                    );
+                }
+                super::shifts::exact(
+                    i128::from(existing(year, month, day)?) * i128::from(DAY)
+                        + i128::from(hour * HOUR + minute * MINUTE + micros),
+                )?
+            }),
+        )
+        .ansi(),
+        sql(
+            "make_timestamp make_timestamp_ltz try_make_timestamp try_make_timestamp_ltz(any, any, any, any, any, any)",
+            "cast(make_timestamp_ntz($0, $1, $2, $3, $4, $5) as timestamp)",
+        ),
+        sql(
+            "make_timestamp make_timestamp_ltz try_make_timestamp try_make_timestamp_ltz(any, any, any, any, any, \
+             any, string)",
+            "_from_local(make_timestamp_ntz($0, $1, $2, $3, $4, $5), $6)",
+        ),
+        scalar(
+            "make_ym_interval(int = 0, int = 0) -> interval year to month",
+            rows!(call, |years: i128, months: i128| {
+                crate::functions::arithmetic::checked(call, years * 12 + months)?
+            }),
+        ),
+        scalar(
+            "make_dt_interval(int = 0, int = 0, int = 0, decimal(18,6) = 0.000000) -> interval day to second",
+            rows!(|days: i128, hours: i128, minutes: i128, micros: i128| {
+                super::shifts::exact(((days * 24 + hours) * 60 + minutes) * i128::from(MINUTE) + micros)?
+            }),
+        ),
+        scalar(
+            "make_interval try_make_interval(int = 0, int = 0, int = 0, int = 0, int = 0, int = 0, decimal(18,6) = \
+             0.000000) -> interval?",
             rows!(|years: i64, months: i64, weeks: i64, days: i64, hours: i128, minutes: i128, micros: i128| {
                 let counts = [years * 12 + months, weeks * 7 + days];
                 if counts.iter().any(|count| i32::try_from(*count).is_err()) {
-                    fail!(Arithmetic, "ARITHMETIC_OVERFLOW", "The interval is too long. Use try_make_interval to get null instead.");
+                    fail!(
+                        Arithmetic,
+                        "ARITHMETIC_OVERFLOW",
+                        "The interval is too long. Use try_make_interval to get null instead."
+                    );
                 }
-                Value::from_iter([counts[0], counts[1], super::shifts::exact((hours * 60 + minutes) * i128::from(MINUTE) + micros)?])
+                Value::from_iter([
+                    counts[0],
+                    counts[1],
+                    super::shifts::exact((hours * 60 + minutes) * i128::from(MINUTE) + micros)?,
+                ])
             }),
         )
         .ansi(),

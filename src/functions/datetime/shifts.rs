@@ -235,7 +235,14 @@ fn length_of(unit: &str) -> Result<[i64; 3]> {
     } else {
         crate::functions::parse::spelled_interval(&spelled).map(|found| found.0)
     };
-    parts.ok_or_else(|| error!(Analysis, "INVALID_PARAMETER_VALUE.DATETIME_UNIT", "'{unit}' is no unit. Use year, quarter, month, week, day, hour, minute, second, millisecond or microsecond."))
+    parts.ok_or_else(|| {
+        error!(
+            Analysis,
+            "INVALID_PARAMETER_VALUE.DATETIME_UNIT",
+            "'{unit}' is no unit. Use year, quarter, month, week, day, hour, minute, second, millisecond or \
+             microsecond."
+        )
+    })
 }
 
 /// The month since year 0, and the time since that month began.

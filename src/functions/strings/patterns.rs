@@ -60,7 +60,8 @@ pub fn entries() -> Vec<Entry> {
         .typed(|_| Ok(DataType::array(DataType::String, false))),
         sql(
             "str_to_map(string, string = ',', string = ':')",
-            "map_from_entries(transform(split($0, $1), entry -> struct(split(entry, $2, 2)[0], get(split(entry, $2, 2), 1))))",
+            "map_from_entries(transform(split($0, $1), entry -> struct(split(entry, $2, 2)[0], get(split(entry, $2, \
+             2), 1))))",
         ),
     ]
 }
