@@ -67,9 +67,18 @@ class PythonFunction:
     """Code for workers. The core hands them `payload` and never looks into it."""
 
     def __init__(
-        self, name: str, payload: bytes, result: str, deterministic: bool = True, note: str = ""
+        self,
+        name: str,
+        payload: bytes,
+        result: str,
+        deterministic: bool = True,
+        note: str = "",
+        owners: Sequence[object] = (),
     ) -> None:
-        """`result` is a type for a scalar call, else a schema. `explain` shows `note`."""
+        """`result` is a type for a scalar call, else a schema. `explain` shows `note`.
+
+        `owners` stay alive as long as any plan uses the function.
+        """
 
 class Expr:
     """An unresolved expression.

@@ -11,6 +11,8 @@ import mmap
 import os
 import pickle
 import weakref
+from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import IO, Any, Generic, TypeVar
 
 from firesteel import _pickling
@@ -27,6 +29,7 @@ _KEPT_UNUSED = 8
 _known: weakref.WeakValueDictionary[str, Broadcast[Any]] = weakref.WeakValueDictionary()
 _recent: dict[str, Broadcast[Any]] = {}  # keeps values loaded between a worker's tasks
 _kept = _KEPT_UNUSED
+_pickled: ContextVar[list[Broadcast[Any]] | None] = ContextVar("pickled", default=None)
 
 
 class Broadcast(Generic[T]):
@@ -38,6 +41,9 @@ class Broadcast(Generic[T]):
         self._path, self._spans, self._on_driver = path, spans, on_driver
         self._destroyed = False
         _known[path] = self
+        if on_driver:
+            self._removal = weakref.finalize(self, _remove_if_own, path, os.getpid())
+            self._removal.atexit = False  # the context removes its whole folder
 
     @classmethod
     def _create(cls, value: T, path: str) -> Broadcast[T]:
@@ -107,9 +113,7 @@ class Broadcast(Generic[T]):
         """Removes the broadcast for good."""
         self._require_driver("destroy")
         self._destroyed = True
-        for path in (self._path, self._path + ".buffers"):
-            with contextlib.suppress(FileNotFoundError):
-                os.remove(path)
+        _remove(self._path)
 
     def _require_driver(self, method: str) -> None:
         if not self._on_driver:
@@ -121,7 +125,33 @@ class Broadcast(Generic[T]):
     def __reduce__(self) -> tuple[Any, ...]:
         if self._destroyed:
             raise _gone()
+        if (held := _pickled.get()) is not None:
+            held.append(self)
+        elif self._on_driver:
+            self._removal.detach()  # nothing tracks this copy, so the file has to stay
         return _find, (self._path, self._spans)
+
+
+@contextlib.contextmanager
+def _collect_pickled() -> Iterator[list[Broadcast[Any]]]:
+    """Lists the broadcasts pickled in the block. Whoever keeps the pickle must keep them too."""
+    held: list[Broadcast[Any]] = []
+    token = _pickled.set(held)
+    try:
+        yield held
+    finally:
+        _pickled.reset(token)
+
+
+def _remove(path: str) -> None:
+    for file in (path, path + ".buffers"):
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(file)
+
+
+def _remove_if_own(path: str, owner: int) -> None:
+    if os.getpid() == owner:  # a forked child's copy of the object says nothing of the parent's
+        _remove(path)
 
 
 def _gone() -> PySparkRuntimeError:

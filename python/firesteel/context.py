@@ -21,6 +21,7 @@ from firesteel._progress import ProgressBar
 from firesteel._properties import GROUP, TAGS, LocalProperties, tags_of
 from firesteel._scratch import ScratchFolder
 from firesteel.accumulators import Accumulator, AccumulatorParam
+from firesteel.broadcast import Broadcast, _collect_pickled
 from firesteel.conf import SparkConf, system_properties
 from firesteel.errors import PySparkRuntimeError
 from firesteel.files import SparkFiles, _AddedFiles, local_path
@@ -28,7 +29,6 @@ from firesteel.taskcontext import TaskContext
 from firesteel.worker import launch
 
 if TYPE_CHECKING:
-    from firesteel.broadcast import Broadcast
     from firesteel.rdd import RDD
 
 __all__ = ["SparkContext"]
@@ -163,7 +163,9 @@ class SparkContext:
 
         `inputs(k)` iterates over the tables of input k, and the task yields tables.
         """
-        return _core.PythonFunction(name, launch.payload(task), result_json, deterministic, note)
+        with _collect_pickled() as broadcasts:
+            payload = launch.payload(task)
+        return _core.PythonFunction(name, payload, result_json, deterministic, note, broadcasts)
 
     def _require_running(self) -> None:
         if self._stopped:
@@ -343,8 +345,6 @@ class SparkContext:
 
     def broadcast(self, value: T) -> Broadcast[T]:
         """Shares a copy of `value` with tasks. Each worker loads it once."""
-        from firesteel.broadcast import Broadcast
-
         return Broadcast._create(value, self._new_path("broadcast"))
 
     def accumulator(

@@ -15,8 +15,15 @@ pub struct PyFunction(pub Arc<PythonFunction>);
 #[pymethods]
 impl PyFunction {
     #[new]
-    #[pyo3(signature = (name, payload, result, deterministic=true, note=String::new()))]
-    fn new(name: String, payload: &[u8], result: &str, deterministic: bool, note: String) -> PyResult<Self> {
+    #[pyo3(signature = (name, payload, result, deterministic=true, note=String::new(), owners=Vec::new()))]
+    fn new(
+        name: String,
+        payload: &[u8],
+        result: &str,
+        deterministic: bool,
+        note: String,
+        owners: Vec<Py<PyAny>>,
+    ) -> PyResult<Self> {
         Ok(PyFunction(Arc::new(PythonFunction {
             id: fresh_id(),
             name,
@@ -24,6 +31,7 @@ impl PyFunction {
             result: DataType::from_json(result)?,
             deterministic,
             note,
+            _owners: Box::new(owners),
         })))
     }
 }

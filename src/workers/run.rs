@@ -1,5 +1,6 @@
 //! Runs a Python function in a worker, as a stream that reads other streams.
 
+use std::any::Any;
 use std::io::{self, Read};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
@@ -21,6 +22,8 @@ pub struct PythonFunction {
     pub deterministic: bool,
     /// Whether it was compiled, for `explain`.
     pub note: String,
+    /// Only kept alive: the owners of the files that the payload names.
+    pub _owners: Box<dyn Any + Send + Sync>,
 }
 
 /// Where an operator runs: in which task, and on which of its partitions.

@@ -73,7 +73,6 @@ def job(n):
     elif n % 5 == 1:
         shared = sc.broadcast([n] * 1000)
         sc.range(9).map(lambda k: (k % 2, shared.value[k])).reduceByKey(max).collect()
-        shared.destroy()
     elif n % 5 == 2:
         df.select(F.udf(lambda k: k + n, "long")("id")).collect()
     elif n % 5 == 3:

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 import time
@@ -83,6 +84,23 @@ def test_broadcast_is_a_snapshot(sc):
     shared.destroy()
     with pytest.raises(PySparkRuntimeError, match="destroyed"):
         sc.range(2).map(lambda _: shared.value).collect()
+
+
+def test_broadcast_outlives_its_variable_while_a_plan_uses_it(spark, sc):
+    shared = sc.broadcast(10)
+    rdd = sc.range(3).map(lambda k: k + shared.value)
+    assert rdd.collect() == [10, 11, 12]
+    shared = sc.broadcast(20)
+    df = spark.range(2).select(udf(lambda k: k + shared.value, "long")("id"))
+    inside = sc.parallelize([sc.broadcast(30)])
+    shared = None
+    gc.collect()
+    for n in range(20):  # so that the workers forget what they had loaded
+        other = sc.broadcast(n)
+        assert sc.range(4, numSlices=4).map(lambda _, held=other: held.value).sum() == 4 * n
+    assert rdd.collect() == [10, 11, 12]
+    assert [row[0] for row in df.collect()] == [20, 21]
+    assert inside.map(lambda held: held.value).collect() == [30]
 
 
 def test_broadcast_is_loaded_once_a_worker(sc):

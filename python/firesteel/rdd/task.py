@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from firesteel import _core, _pickling, jit
+from firesteel.broadcast import _collect_pickled
 from firesteel.rdd import blocks
 from firesteel.rdd.combining import BoundedChain, same
 from firesteel.rdd.partitioning import Partitioner, first_dealt_to
@@ -56,7 +57,8 @@ class Task:
         self, read: blocks.Reader, steps: Sequence[Step], write: Writer, compiled: bool, room: Room
     ) -> None:
         # Each partition unpickles its own copy, so none sees what another did to a closure.
-        self._pickled = _pickling.dumps((read, [tuple(step) for step in steps], write))
+        with _collect_pickled() as self._broadcasts:
+            self._pickled = _pickling.dumps((read, [tuple(step) for step in steps], write))
         self._compiled, self._room = compiled, room
 
     def __call__(self, partition: int, inputs: blocks.Inputs) -> Iterator[_core.Table]:
