@@ -331,6 +331,15 @@ fn all_dense(column: &ArrayRef) -> Option<&ArrayRef> {
     (parts.null_count() == 0 && !kinds.contains(&0)).then(|| parts.column(3))
 }
 
+/// A column of dense vectors of one size, above 0, as a row-major matrix and its width.
+pub fn as_matrix(column: &ArrayRef) -> Option<(&[f64], usize)> {
+    let (list, values) = <&[f64]>::open(std::slice::from_ref(all_dense(column)?));
+    let offsets = list.value_offsets();
+    let width = offsets.get(1)? - offsets[0];
+    let is_even = offsets.iter().zip(&offsets[1..]).fold(true, |even, (start, end)| even & (end - start == width));
+    (is_even && width > 0).then(|| (&values[offsets[0] as usize..offsets[list.len()] as usize], width as usize))
+}
+
 /// A vector column as an `array<double>`, with no copy if all its vectors are dense.
 pub fn dense_values(column: &ArrayRef) -> ArrayRef {
     all_dense(column).cloned().unwrap_or_else(|| {
@@ -355,7 +364,8 @@ fn assemble(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
                 .for_each(|(row, x)| row[at] = x + 0.0);
         }
         let is_sparse = |row: &[f64]| prefers_sparse(row.iter().filter(|x| **x != 0.0).count(), width);
-        if !matrix.chunks(width.max(1)).any(is_sparse) {
+        let has_zero = matrix.iter().fold(false, |found, x| found | (*x == 0.0));
+        if !has_zero || !matrix.chunks(width.max(1)).any(is_sparse) {
             return Ok(dense_column(matrix, rows, width));
         }
     }
@@ -383,14 +393,19 @@ fn scale(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
         let x = shift.map_or(x, |shift| x - shift[at]) * factor[at];
         offset.map_or(x, |offset| x + offset[at])
     };
-    if let Some(values) = all_dense(&args[0]) {
-        let ((list, values), width) = (<&[f64]>::open(std::slice::from_ref(values)), factor.len());
-        let mut matrix = Vec::with_capacity(list.len() * width);
-        for row in (0..list.len()).map(|row| &values[span(list, row)]) {
-            same_size(row.len(), width)?;
-            matrix.extend(row.iter().enumerate().map(|(at, x)| scaled(at, *x)));
+    if let Some((values, width)) = as_matrix(&args[0]) {
+        same_size(width, factor.len())?;
+        // Repeated, the parts make a loop long enough for vector instructions. Adding -0 changes nothing.
+        let times = 256usize.div_ceil(width);
+        let repeated =
+            |part: Option<&[f64]>, absent| part.map_or(vec![absent; width * times], |part| part.repeat(times));
+        let (shift, factor, offset) = (repeated(shift, 0.0), factor.repeat(times), repeated(offset, -0.0));
+        let mut matrix = Vec::with_capacity(values.len());
+        for run in values.chunks(factor.len()) {
+            let parts = shift.iter().zip(&factor).zip(&offset);
+            matrix.extend(run.iter().zip(parts).map(|(x, ((shift, factor), offset))| (x - shift) * factor + offset));
         }
-        return Ok(dense_column(matrix, list.len(), width));
+        return Ok(dense_column(matrix, args[0].len(), width));
     }
     rows!(|vector: Vector| {
         same_size(vector.size, factor.len())?;

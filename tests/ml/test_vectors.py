@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from firesteel.errors import PySparkException
+from firesteel.ml.feature import StandardScaler
 from firesteel.ml.functions import array_to_vector, predict_batch_udf, vector_to_array
 from firesteel.ml.linalg import DenseMatrix, Matrices, SparseMatrix, Vectors, VectorUDT
 from firesteel.ml.stat import Correlation, Summarizer
@@ -99,6 +100,29 @@ def test_weighted_summaries(table):
     assert summary.columns == ["aggregate_metrics(v, w)"]
     for name, found in summary.first()[0].asDict().items():
         np.testing.assert_allclose(found, expected[name], err_msg=name)
+
+
+def test_a_long_dense_column_is_summed_up_and_scaled_as_numpy_would(spark):
+    draws = np.random.default_rng(5).normal(size=(3001, 3))
+    data = np.c_[draws[:, 0] + 1e9, np.maximum(draws[:, 1], 0), -abs(draws[:, 2]), [0.1] * 3001]
+    table = spark.createDataFrame([(Vectors.dense(row),) for row in data], ["v"])
+    expected = {
+        "mean": data.mean(0),
+        "numNonZeros": np.count_nonzero(data, 0),
+        "min": data.min(0),
+        "max": data.max(0),
+        "normL1": abs(data).sum(0),
+        "normL2": np.linalg.norm(data, axis=0),
+    }
+    summary = table.select(Summarizer.metrics(*expected).summary(table.v)).first()[0]
+    for name, found in summary.asDict().items():
+        np.testing.assert_allclose(found, expected[name], rtol=1e-12, err_msg=name)
+
+    model = StandardScaler(inputCol="v", outputCol="scaled", withMean=True).fit(table)
+    assert (model.mean[3], model.std[3]) == (0.1, 0)
+    scaled = np.array([row.scaled.toArray() for row in model.transform(table).collect()])
+    standard = (data - data.mean(0))[:, :3] / data.std(0, ddof=1)[:3]
+    np.testing.assert_allclose(scaled, np.c_[standard, [0] * 3001], atol=1e-4)
 
 
 def test_summaries_by_group(table):

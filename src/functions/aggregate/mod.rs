@@ -4,7 +4,7 @@
 //! combined by merging those values. The public functions are defined in SQL over the folds.
 
 macro_rules! fold {
-    ($state:ty; $call:ident; add |$s:ident, $($arg:ident: $kind:ty),*| $add:expr; merge |$m:ident, $part:ident: $partial:ty| $merge:expr; value |$v:ident| $value:expr) => {
+    ($state:ty; $call:ident; add |$s:ident, $($arg:ident: $kind:ty),*| $add:expr; merge |$m:ident, $part:ident: $partial:ty| $merge:expr; value |$v:ident| $value:expr $(; whole $whole:expr)?) => {
         |call| {
             struct This;
             #[allow(unused_variables)]
@@ -22,6 +22,10 @@ macro_rules! fold {
                 fn value($call: &Call, $v: &$state) -> Value {
                     $value.into()
                 }
+
+                $(fn add_whole(state: &mut $state, args: &[ArrayRef], rows: usize) -> Result<bool> {
+                    $whole(state, args, rows)
+                })?
             }
             Box::new($crate::functions::aggregate::Folded::<This> { call, states: Vec::new(), fed: 0 })
         }
@@ -68,6 +72,11 @@ trait Fold {
     fn merger(call: &Call, partial: &[ArrayRef]) -> impl FnMut(&mut Self::State, usize) -> Result<bool>;
 
     fn value(call: &Call, state: &Self::State) -> Value;
+
+    /// Adds a batch that is all one group's, if there is a quicker way than row by row.
+    fn add_whole(_state: &mut Self::State, _args: &[ArrayRef], _rows: usize) -> Result<bool> {
+        Ok(false)
+    }
 }
 
 struct Folded<F: Fold> {
@@ -101,6 +110,12 @@ impl<F: Fold> Accumulator for Folded<F> {
                 .iter()
                 .map(|arg| 2 * crate::base::bytes_of(arg) + size_of::<Value>() * groups.len())
                 .sum::<usize>();
+        }
+        self.states.resize(count, F::State::default());
+        if let [only] = &mut self.states[..]
+            && F::add_whole(only, args, groups.len())?
+        {
+            return Ok(());
         }
         feed(&mut self.states, groups, count, F::adder(&self.call, args))
     }

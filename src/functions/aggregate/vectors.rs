@@ -1,9 +1,13 @@
 //! Aggregates over vectors, element by element.
 
+use arrow::datatypes::Float64Type;
+
 use crate::functions::prelude::*;
-use crate::functions::vectors::{Vector, floats, same_size};
+use crate::functions::vectors::{Vector, as_matrix, floats, same_size};
 
 const PARTS: [&str; 7] = ["mean", "m2", "min", "max", "nonzeros", "l1", "squares"];
+/// Rows of a matrix summed up at a time: few enough to stay in the cache between features.
+const BLOCK_ROWS: usize = 256;
 
 pub fn entries() -> Vec<Entry> {
     vec![
@@ -12,7 +16,8 @@ pub fn entries() -> Vec<Entry> {
             fold!(Summary; call;
             add |summary, vector: Vector, weight: f64| summary.add(vector, weight)?;
             merge |summary, other: Vec<Value>| summary.merge(&other)?;
-            value |summary| summary.value()),
+            value |summary| summary.value();
+            whole Summary::add_matrix),
         )
         .typed(|_| {
             let totals =
@@ -97,6 +102,26 @@ impl Feature {
         self.m2 += m2 + self.weight * delta * step;
         (self.mean, self.weight) = (self.mean + step, total);
     }
+
+    /// Takes in values of weight 1, zeros too.
+    #[inline]
+    fn add_all(&mut self, values: impl ExactSizeIterator<Item = f64> + Clone) {
+        // Summing from the first value leaves a constant feature its exact mean, and no variance.
+        let (count, first) = (values.len() as f64, values.clone().next().unwrap_or(0.0));
+        let (mut sum, mut nonzeros, mut seen) = (0.0, 0u32, *self);
+        for x in values.clone() {
+            sum += x - first;
+            nonzeros += u32::from(x != 0.0);
+            (seen.min, seen.max) = (if x < seen.min { x } else { seen.min }, if x > seen.max { x } else { seen.max });
+            seen.l1 += x.abs();
+            seen.squares += x * x;
+        }
+        let mean = first + sum / count;
+        seen.absorb(count, mean, values.map(|x| (x - mean) * (x - mean)).sum());
+        seen.counted += count;
+        seen.nonzeros += f64::from(nonzeros);
+        *self = Feature { min: seen.min + 0.0, max: seen.max + 0.0, ..seen };
+    }
 }
 
 #[derive(Clone, Default)]
@@ -137,6 +162,23 @@ impl Summary {
             feature.squares += weight * x * x;
         }
         Ok(())
+    }
+
+    /// Takes dense vectors of weight 1 a block at a time, which spares a division for each number.
+    fn add_matrix(&mut self, args: &[ArrayRef], rows: usize) -> Result<bool> {
+        let weights = args[1].as_primitive::<Float64Type>();
+        let is_unweighted = weights.null_count() == 0 && weights.values().iter().all(|weight| *weight == 1.0);
+        let suits = is_unweighted && rows >= BLOCK_ROWS && args[0].len() == rows;
+        let Some((matrix, width)) = as_matrix(&args[0]).filter(|_| suits) else {
+            return Ok(false);
+        };
+        self.widen(width, rows as i64, rows as f64, rows as f64)?;
+        for block in matrix.chunks(BLOCK_ROWS * width) {
+            for (at, feature) in self.features.iter_mut().enumerate() {
+                feature.add_all(block.chunks_exact(width).map(|row| row[at]));
+            }
+        }
+        Ok(true)
     }
 
     fn merge(&mut self, other: &[Value]) -> Result<()> {
