@@ -173,7 +173,8 @@ fn translate(pattern: &str) -> String {
             (_, Some(letter)) if letter.is_ascii_alphanumeric() => write!(out, "\\{letter}"),
             (_, Some(other)) => write!(out, r"\x{{{:x}}}", u32::from(other)),
             ('.', _) if classes == 0 && !dot_all => write!(out, "[^{LINE_ENDS}]"),
-            (':', _) if classes > 0 => write!(out, r"\x3a"),
+            // Java has no `[:alpha:]`: those are plain characters, and so they are here after a second colon.
+            (':', _) if classes > 1 && out.ends_with('[') => write!(out, "::"),
             ('^', _) if classes == 0 && multiline => write!(out, r"^(?!\z)"),
             // Without (?u), only ASCII letters ignore case.
             _ if classes == 0 && c.is_alphabetic() && !c.is_ascii() && ascii_folding => write!(out, "(?-i:{c})"),
