@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from firesteel.jit import policy
-from firesteel.jit.blocks import Block, size_of
+from firesteel.jit.blocks import HEAP_LIMIT, Block, size_of
 from firesteel.jit.sinks import Collect, Combine, Count, Fold, Function, Reduce, Sink, Sum
 from firesteel.jit.steps import Step, fusable_runs, interpret, stopped_early
 
@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 _FIRST_BATCH_ROWS = 32
 _MOST_BATCH_ROWS = 8192
 _BATCH_SECONDS = 0.01
+_MOST_BLOCKS_AHEAD = 16
 
 
-def _same(value: Any) -> Any:
+def same(value: Any) -> Any:
     return value
 
 
@@ -28,12 +29,16 @@ class Chain:
     """Narrow steps, fused into one loop with whatever consumes their rows."""
 
     def __init__(
-        self, steps: Sequence[Step], enabled: bool = True, min_rows: int = policy.MIN_ROWS
+        self,
+        steps: Sequence[Step],
+        enabled: bool = True,
+        min_rows: int = policy.MIN_ROWS,
+        memory: int = HEAP_LIMIT,
     ) -> None:
         self._steps = list(steps)
         self._runs = fusable_runs(steps)
         self._enabled = enabled and policy.IS_SUPPORTED and len(self._runs) <= 1
-        self._min_rows = min_rows
+        self._min_rows, self._memory = min_rows, memory
         self._native_runs: list[NativeRun] = []
 
     @property
@@ -103,19 +108,8 @@ class Chain:
 
         `portable` says that `bucket_of` is `portable_hash` under hash seed 0.
         """
-        sink = Combine({}, create or _same, merge_value)
-        run = self._consume(blocks, sink)
-        if run is not None:
-            dumped = run.dump_buckets(buckets) if portable else None
-            if dumped is not None:
-                return dumped
-            run.settle()
-        if portable and buckets == 1:
-            return [list(sink.state.items()) or None]
-        dealt: list[list[Any]] = [[] for _ in range(buckets)]
-        for pair in sink.state.items():
-            dealt[bucket_of(pair[0]) % buckets].append(pair)
-        return [pairs or None for pairs in dealt]
+        sink = Combine({}, create or same, merge_value)
+        return emptied(sink, self._consume(blocks, sink), buckets, bucket_of, portable)
 
     def _interpreted_batches(self, blocks: Iterable[Block]) -> Iterator[list[Any]]:
         """Rows that are slow to make may be large, so the batches are sized by time."""
@@ -134,20 +128,23 @@ class Chain:
         rest = iter(blocks)
         if not self._enabled:
             return rest, None
-        seen, rows = [], 0
+        seen, rows, min_rows = [], 0, self._min_rows
         for block in rest:
             seen.append(block)
+            if len(seen) == _MOST_BLOCKS_AHEAD:  # rows may be large, so stop looking for more
+                min_rows = 0
             size = size_of(block)
             rows += size or 0
-            if size is None or rows > self._min_rows:
+            if size is None or rows > min_rows:
                 break
         blocks = itertools.chain(seen, rest)
         functions = [*(step.function for step in self._steps), *sink.functions]
-        if rows == 0 or (rows < self._min_rows and not policy.may_run_long(functions)):
+        if rows == 0 or (rows < min_rows and not policy.may_run_long(functions)):
             return blocks, None
         from firesteel.jit.native import NativeRun
 
-        self._native_runs.append(NativeRun([step.kind for step in self._steps], functions, sink))
+        kinds = [step.kind for step in self._steps]
+        self._native_runs.append(NativeRun(kinds, functions, sink, self._memory))
         return blocks, self._native_runs[-1]
 
     def _finish(self, blocks: Iterable[Block], sink: Sink) -> None:
@@ -175,6 +172,31 @@ class Chain:
             sink.take(self.iterate(blocks))
         except StopIteration as error:
             raise stopped_early(error) from error
+
+
+def emptied(
+    sink: Combine,
+    run: NativeRun | None,
+    buckets: int,
+    bucket_of: Callable[[Any], int],
+    portable: bool,
+) -> list[Block | None]:
+    """Deals the totals so far into buckets, as `Chain.combine` gives them, and starts anew."""
+    dumped = None
+    if run is not None:
+        dumped = run.dump_buckets(buckets) if portable else None
+        if dumped is None:
+            run.settle()
+        run.forget_state()
+    table, sink.state = sink.state, {}
+    if dumped is not None:
+        return dumped
+    if portable and buckets == 1:
+        return [list(table.items()) or None]
+    dealt: list[list[Any]] = [[] for _ in range(buckets)]
+    for pair in table.items():
+        dealt[bucket_of(pair[0]) % buckets].append(pair)
+    return [pairs or None for pairs in dealt]
 
 
 def merge(blocks: Iterable[Block], merge_combiners: Function, enabled: bool = True) -> Block:

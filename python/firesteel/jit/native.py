@@ -21,6 +21,7 @@ _RANGE_BATCH_ROWS = 1 << 18
 _WORK_PER_CHECKPOINT = 8
 _BYTES_PER_ROW = 16
 _BAILS_BEFORE_GIVING_UP = 3
+_LEAST_HEAP = 16 << 20
 _NAMES = {**vars(containers), **vars(prelude), "index": operator.index}
 
 
@@ -35,15 +36,21 @@ def _loop_source(kinds: tuple[str, ...], sink: type[Sink], count: int, over_rang
 
 
 class NativeRun:
-    """One partition's way through a compiled chain. `functions` are the steps', then the sink's."""
+    """One partition's way through a compiled chain. `functions` are the steps', then the sink's.
 
-    def __init__(self, kinds: Sequence[str], functions: Sequence[Any], sink: Sink) -> None:
+    A batch that needs more than `memory` bytes goes to CPython, which takes it row by row.
+    """
+
+    def __init__(
+        self, kinds: Sequence[str], functions: Sequence[Any], sink: Sink, memory: int
+    ) -> None:
         self._kinds = tuple(kinds)
         self._functions = functions
         self._sink = sink
         self._loop: Loop | None = None
         self._over_range = False
-        self._work, self._aside = new_heap(), new_heap()
+        self._work = new_heap(min(max(memory, _LEAST_HEAP), HEAP_LIMIT))
+        self._aside = new_heap()
         self._live: Packed | None = None
         """The state in the work heap, if that is open."""
         self._saved: Packed | None = None
@@ -54,6 +61,11 @@ class NativeRun:
         self.finished_rows = 0
         self.has_given_up = False
         self.obstacle: str | None = None
+
+    @property
+    def held(self) -> int:
+        """The bytes on the heaps."""
+        return self._work.size + self._aside.size
 
     def cut(self, blocks: Iterable[Block]) -> Iterator[Block]:
         for block in blocks:
@@ -105,6 +117,12 @@ class NativeRun:
         if self._live is not None:
             self._close()
         return [None if data is None else Dumped(data) for data in buckets]
+
+    def forget_state(self) -> None:
+        """Frees the state after `dump_buckets` or `settle`, so that the sink's own is used next."""
+        self._saved, self._state_size = None, 0
+        self._work.clear()
+        self._aside.clear()
 
     def _unsaved_rows(self) -> int:
         return sum(size_of(batch) or 0 for batch in self._since_checkpoint)

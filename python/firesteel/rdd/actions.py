@@ -10,8 +10,8 @@ import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from firesteel.jit.chain import same
 from firesteel.rdd import blocks
-from firesteel.rdd.combining import same
 from firesteel.rdd.task import Step
 from firesteel.rdd.transformations import Transformations, checked_function
 

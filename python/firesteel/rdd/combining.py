@@ -11,48 +11,30 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from firesteel import _footprint, jit
-from firesteel.jit.sinks import Combine, Sink
+from firesteel.jit.chain import emptied, same
+from firesteel.jit.sinks import Combine
 from firesteel.jit.steps import stopped_early
 from firesteel.rdd.partitioning import Partitioner, portable_hash
 from firesteel.rdd.spill import Room, SpillFile, Spool
 
 if TYPE_CHECKING:
-    from firesteel.rdd.bounded_run import BoundedRun
+    from firesteel.jit.native import NativeRun
 
 Function = Callable[..., Any]
 
 _UNDIVIDED = Partitioner(1, portable_hash)
 _PARTS_BY_DEPTH = (31, 29, 37, 41)  # each is prime to the others, so it splits keys another way
-_MOST_BLOCKS_AHEAD = 16
 _COPIES = 2  # a heap, and the batches kept for a replay or the dump of its table
 _FIRST_ROWS = 64
 _MOST_ROWS = 1 << 16
-
-
-def same(value: Any) -> Any:
-    return value
 
 
 class BoundedChain(jit.Chain):
     """A chain whose heap and table of totals keep to a `Room`."""
 
     def __init__(self, steps: list[jit.Step], compiled: bool, room: Room) -> None:
-        super().__init__(steps, compiled)
+        super().__init__(steps, compiled, memory=room.size)
         self.compiled, self.room = compiled, room
-
-    def _start(self, blocks: Iterable[Any], sink: Sink) -> tuple[Iterator[Any], BoundedRun | None]:
-        def counted() -> Iterator[Any]:
-            for number, block in enumerate(blocks, 1):
-                if number == _MOST_BLOCKS_AHEAD:  # rows may be large, so stop looking for more
-                    self._min_rows = 0
-                yield block
-
-        content, run = super()._start(counted(), sink)
-        if run is None:
-            return content, None
-        from firesteel.rdd.bounded_run import BoundedRun
-
-        return content, BoundedRun(self._steps, sink, self.room.size)
 
     def rows(self, content: Iterable[Any]) -> Iterator[Any]:
         """The rows, for a consumer that is our own."""
@@ -71,7 +53,7 @@ class BoundedChain(jit.Chain):
         yield _emptied(sink, run, partitioner)
 
     def _overflows(
-        self, content: Iterable[Any], sink: Combine, run: BoundedRun | None
+        self, content: Iterable[Any], sink: Combine, run: NativeRun | None
     ) -> Iterator[None]:
         """Feeds the sink, and pauses whenever it must be emptied."""
         if run is None:
@@ -146,19 +128,6 @@ def _size_of(table: dict[Any, Any]) -> int:
     return sum(map(_footprint.of_rows, samples)) * len(table) // (2 * _footprint.SAMPLES)
 
 
-def _emptied(sink: Combine, run: BoundedRun | None, partitioner: Partitioner) -> list[Any]:
+def _emptied(sink: Combine, run: NativeRun | None, partitioner: Partitioner) -> list[Any]:
     count, place = partitioner
-    buckets = run.dump_buckets(count) if run and place is portable_hash else None
-    if run is not None:
-        if buckets is None:
-            run.settle()
-        run.forget_state()
-    table, sink.state = sink.state, {}
-    if buckets is not None:
-        return buckets
-    if partitioner == _UNDIVIDED:
-        return [list(table.items()) or None]
-    dealt: list[list[Any]] = [[] for _ in range(count)]
-    for pair in table.items():
-        dealt[place(pair[0]) % count].append(pair)
-    return [pairs or None for pairs in dealt]
+    return emptied(sink, run, count, place, portable=place is portable_hash)

@@ -7,9 +7,9 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from firesteel.jit.chain import same
 from firesteel.rdd import grouping, spill, task
 from firesteel.rdd.actions import Actions, Binary
-from firesteel.rdd.combining import same
 from firesteel.rdd.partitioning import Partitioner, checked_count, portable_hash
 from firesteel.rdd.task import Step
 from firesteel.rdd.transformations import checked_function

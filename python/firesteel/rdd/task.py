@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from firesteel import _core, _pickling, jit
 from firesteel.broadcast import _collect_pickled
+from firesteel.jit.chain import same
 from firesteel.rdd import blocks
-from firesteel.rdd.combining import BoundedChain, same
+from firesteel.rdd.combining import BoundedChain
 from firesteel.rdd.partitioning import Partitioner, first_dealt_to
 from firesteel.rdd.spill import Room, kept
 
