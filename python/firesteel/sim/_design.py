@@ -1,0 +1,96 @@
+"""How a simulation's trials depend on each other, and the marks that carry this in a DataFrame.
+
+The design is metadata of the `trial` column. `Frame.marked` finds that column again after a
+`select` has dropped it, and Parquet keeps it, so an estimate need not be told the method.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from firesteel.sim._arguments import one_of, signed_seed, whole
+
+if TYPE_CHECKING:
+    from firesteel.sql.dataframe import DataFrame
+
+# On `trial`: the fields of a `Design`.
+DESIGN_KEY = "firesteel_sim_design"
+# On a control variate: {"mean": its exact mean, "trials": over how many rows that holds}.
+CONTROL_KEY = "firesteel_sim_control"
+
+METHODS = ("plain", "antithetic", "sobol")
+DEFAULT_REPLICATES = 32
+_MAX_REPLICATES = 4096
+
+
+@dataclass(frozen=True)
+class Design:
+    """Trials 0 to `trials - 1` of a seed. The independent units are, by method:
+
+    - plain: each trial.
+    - antithetic: each pair, `trial // 2`.
+    - sobol: each scramble, `trial % replicates`. Other methods have one replicate.
+
+    `seed` is unsigned, as the core takes it.
+    """
+
+    trials: int
+    seed: int
+    method: str = "plain"
+    replicates: int = 1
+
+    @staticmethod
+    def checked(
+        trials: Any, seed: Any, method: Any = "plain", replicates: Any = None, name: str = "trials"
+    ) -> Design:
+        """The design for a user's arguments. `name` is what the caller calls the count."""
+        count = whole(name, trials)
+        method = one_of("method", method, METHODS)
+        if method == "antithetic" and count % 2:
+            raise ValueError(
+                f"{name} must be even for method='antithetic', which draws pairs, but is {count}"
+            )
+        if method == "sobol":
+            wanted = DEFAULT_REPLICATES if replicates is None else replicates
+            replicates = whole("replicates", wanted, 2, _MAX_REPLICATES)
+        elif replicates is not None:
+            raise ValueError(f"replicates applies to method='sobol', but method is {method!r}")
+        return Design(count, signed_seed(seed) % 2**64, method, replicates or 1)
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """For the `trial` column. The seed is text, since Spark's metadata has no unsigned type."""
+        return {DESIGN_KEY: dataclasses.asdict(self) | {"seed": str(self.seed)}}
+
+    def mark(self, df: DataFrame) -> DataFrame:
+        """`df` with this design on its `trial` column."""
+        return df.withMetadata("trial", self.metadata)
+
+    def mark_control(self, df: DataFrame, column: str, mean: float) -> DataFrame:
+        """`df` with `column` as a control variate. Its mean holds only while no row is left out."""
+        return df.withMetadata(column, {CONTROL_KEY: {"mean": mean, "trials": self.trials}})
+
+
+def designs(df: DataFrame) -> list[tuple[Design, DataFrame | None]]:
+    """The design of each simulation that `df` comes from.
+
+    With each is `df` with that simulation's trial number as a last column, named `DESIGN_KEY`;
+    or `None` if a row no longer belongs to one trial.
+    """
+    return [
+        (Design(**fields | {"seed": int(fields["seed"])}), rows)
+        for fields, rows in marks(df, DESIGN_KEY)
+    ]
+
+
+def marks(df: DataFrame, key: str) -> list[tuple[dict[str, Any], DataFrame | None]]:
+    """Each mark under `key` in the lineage of `df`, and `df` with its column last, as `key`."""
+    from firesteel.sql.dataframe import DataFrame
+
+    return [
+        (json.loads(metadata)[key], None if frame is None else DataFrame(frame, df.sparkSession))
+        for metadata, frame in df._frame.marked(key)
+    ]
