@@ -19,6 +19,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from peers.processes import family_bytes
+
 ROW_BYTES = 200
 FEATURES = ROW_BYTES // 4 - 2
 SAMPLE_SECONDS = 0.1
@@ -130,21 +132,6 @@ def rows_in_order(folder):
     return right if right == seen else -1
 
 
-def resident_bytes(root):
-    """Of a process and its descendants. Pages that they share are counted for each."""
-    parents, pages = {}, {}
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        try:
-            fields = Path(f"/proc/{name}/stat").read_text().rpartition(")")[2].split()
-        except OSError:
-            continue
-        parents[int(name)], pages[int(name)] = int(fields[1]), int(fields[21])
-    family = [root]
-    for member in family:
-        family += [child for child, parent in parents.items() if parent == member]
-    return sum(pages.get(member, 0) for member in family) * os.sysconf("SC_PAGE_SIZE")
-
-
 def measure(python, engine, job, folder, rows, megabytes):
     """Runs a job in a new process. Gives its answer or its error, its seconds and its peak."""
     order = json.dumps([engine, job, str(folder), rows, megabytes])
@@ -152,7 +139,7 @@ def measure(python, engine, job, folder, rows, megabytes):
         began, peak = time.perf_counter(), 0
         child = subprocess.Popen([python, __file__, "--run", order], stdout=output, stderr=output)
         while child.poll() is None:
-            peak = max(peak, resident_bytes(child.pid))
+            peak = max(peak, family_bytes(child.pid, "VmRSS"))
             time.sleep(SAMPLE_SECONDS)
         seconds = time.perf_counter() - began
         output.seek(0)

@@ -9,18 +9,15 @@
 import argparse
 import datetime
 import decimal
-import importlib.metadata
 import json
 import math
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-TABLES = "customer lineitem nation orders part partsupp region supplier".split()
-QUERIES = range(1, 23)
+from peers.inputs import TPCH_QUERIES, TPCH_TABLES, tpch_results, write_tpch
 
 Rows = list[list[Any]]
 
@@ -33,16 +30,12 @@ def plain(value: Any) -> Any:
 
 
 def run(folder: Path, number: int, execute: Callable[[str], Sequence], runs: int) -> dict[str, Any]:
-    """The rows of a query and its best time. One query creates and drops a view as well."""
-    statements = [s for s in (folder / f"q{number}.sql").read_text().split(";") if s.strip()]
+    """The rows of a query and its best time."""
     rows: Sequence = []
     times = []
     for _ in range(runs):
         began = time.perf_counter()
-        for statement in statements:
-            result = execute(statement.replace("create view", "create temporary view"))
-            if "view" not in statement.lower().split():
-                rows = result
+        rows = list(tpch_results(folder, number, execute))
         times.append(time.perf_counter() - began)
     return {"rows": [[plain(value) for value in row] for row in rows], "seconds": min(times)}
 
@@ -51,19 +44,13 @@ def prepare(folder: Path, scale: float, runs: int) -> int:
     import duckdb
 
     folder.mkdir(parents=True, exist_ok=True)
-    if not all((folder / f"{table}.parquet").exists() for table in TABLES):
-        generator = Path(sys.executable).with_name("tpchgen-cli")
-        subprocess.run(
-            [generator, "parquet", "-s", f"{scale:g}", f"--output-dir={folder}"], check=True
-        )
-    texts = importlib.metadata.distribution("pysail").locate_file("pysail/data/tpch/queries")
-    for file in Path(str(texts)).glob("q*.sql"):
-        (folder / file.name).write_text(file.read_text())
+    if not all((folder / f"{table}.parquet").exists() for table in TPCH_TABLES):
+        write_tpch(folder, scale)
     database = duckdb.connect()
-    for table in TABLES:
+    for table in TPCH_TABLES:
         database.read_parquet(str(folder / f"{table}.parquet")).create_view(table)
     answers = {
-        n: run(folder, n, lambda sql: database.execute(sql).fetchall(), runs) for n in QUERIES
+        n: run(folder, n, lambda sql: database.execute(sql).fetchall(), runs) for n in TPCH_QUERIES
     }
     (folder / "duckdb.json").write_text(json.dumps(answers))
     return 0
@@ -96,7 +83,7 @@ def check(folder: Path, queries: Sequence[int], runs: int) -> int:
     from pyspark.sql import SparkSession
 
     spark = SparkSession.builder.getOrCreate()
-    for table in TABLES:
+    for table in TPCH_TABLES:
         spark.read.parquet(str(folder / f"{table}.parquet")).createOrReplaceTempView(table)
     answers = json.loads((folder / "duckdb.json").read_text())
     right, our_total, their_total = 0, 0.0, 0.0
@@ -124,7 +111,9 @@ def main() -> int:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--scale", type=float, default=1, help="of the data that prepare writes")
     parser.add_argument("--runs", type=int, default=3, help="of each query; the best time counts")
-    parser.add_argument("--queries", type=int, nargs="+", choices=QUERIES, default=QUERIES)
+    parser.add_argument(
+        "--queries", type=int, nargs="+", choices=TPCH_QUERIES, default=TPCH_QUERIES
+    )
     args = parser.parse_args()
     if args.runs < 1:
         parser.error("--runs must be at least 1")
