@@ -1,4 +1,4 @@
-"""The `firesteel` command: `submit` runs a PySpark script, and `shell` opens a prompt."""
+"""The `firesteel` command: `submit` runs a script, `shell` a prompt, and `tables` the store."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 # Options of spark-submit that stand for one setting each.
 _SETTINGS = {
-    "--master": ("spark.master", "local, local[N], local[*] (the default) or local[N,ATTEMPTS]"),
+    "--master": ("spark.master", "local, local[N], local[*] (default), local[N,ATTEMPTS] or ray"),
     "--name": ("spark.app.name", "the application's name"),
     "--py-files": ("spark.submit.pyFiles", ".py or .zip files to import from, with commas between"),
     "--files": ("spark.files", "files for SparkFiles.get, with commas between"),
@@ -26,6 +26,11 @@ _SETTINGS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs the command, and gives its exit status."""
+    words = sys.argv[1:] if arguments is None else list(arguments)
+    if words[:1] == ["tables"]:
+        from firesteel.tables import terminal
+
+        return terminal.main(words[1:])
     if arguments is None:
         _restart_with_fixed_hashes()
     parser = _parser()
@@ -47,7 +52,14 @@ def _restart_with_fixed_hashes() -> None:
     """Fixes the driver's hash seed as spark-submit does, so that sets keep Spark's order."""
     if "PYTHONHASHSEED" not in os.environ:
         environment = {**os.environ, "PYTHONHASHSEED": "0"}
-        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], environment)
+        command = [sys.executable, *sys.orig_argv[1:]]
+        if sys.platform == "win32":  # there `execve` would give the prompt back at once
+            import signal
+            import subprocess
+
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+            sys.exit(subprocess.call(command, env=environment))
+        os.execve(sys.executable, command, environment)
 
 
 def _parser() -> ArgumentParser:
@@ -58,6 +70,7 @@ def _parser() -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     submit = commands.add_parser("submit", help="run a PySpark script", allow_abbrev=False)
     shell = commands.add_parser("shell", help="open a prompt with spark and sc", allow_abbrev=False)
+    commands.add_parser("tables", help="list, query and drop shared tables")
     for command in (submit, shell):
         for flag, (key, text) in _SETTINGS.items():
             command.add_argument(flag, dest=key, metavar=flag[2:].upper(), help=text)

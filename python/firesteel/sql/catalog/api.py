@@ -10,6 +10,7 @@ from firesteel.sql.catalog import partitions, tables, views
 from firesteel.sql.catalog.definitions import create_statement, schema_of
 from firesteel.sql.catalog.metastore import Relation, TableDefinition
 from firesteel.sql.catalog.names import CATALOG, file_format, matches, split_name
+from firesteel.sql.catalog.shared.relations import SharedRelation
 from firesteel.sql.utils import data_path, local_path, to_str
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Database(NamedTuple):
 
 
 class Table(NamedTuple):
-    """A table or view. `tableType` is MANAGED, EXTERNAL, VIEW or TEMPORARY."""
+    """A table or view. `tableType` is MANAGED, EXTERNAL, SHARED, VIEW or TEMPORARY."""
 
     name: str
     catalog: str | None
@@ -331,7 +332,7 @@ def _described(relation: Relation) -> Table:
     comment = None if definition is None else definition.comment
     if relation.temporary:
         return Table(relation.name, None, relation.parts[:-1], comment, "TEMPORARY", True)
-    kind = "VIEW"
+    kind = "SHARED" if isinstance(relation, SharedRelation) else "VIEW"
     if isinstance(definition, TableDefinition):
         kind = "MANAGED" if definition.managed else "EXTERNAL"
     return Table(relation.name, CATALOG, relation.parts[:-1], comment, kind, False)

@@ -7,6 +7,7 @@ from firesteel.sql import types as T
 from firesteel.sql.catalog.metastore import Relation, TableDefinition, ViewDefinition
 from firesteel.sql.catalog.names import CATALOG, show_name
 from firesteel.sql.catalog.resolver import Resolver
+from firesteel.sql.catalog.shared.relations import SharedRelation
 from firesteel.sql.types.nested import field_ddl
 from firesteel.sql.utils import quote_name, quote_text
 
@@ -28,7 +29,7 @@ def description(resolver: Resolver, relation: Relation, extended: bool) -> list[
     """The rows of `DESCRIBE TABLE`."""
     schema, definition = schema_of(resolver, relation), relation.definition
     lines = column_lines(schema)
-    if relation.temporary or definition is None:
+    if relation.temporary:
         return lines
     if isinstance(definition, TableDefinition) and definition.partition_by:
         lines += [("# Partition Information", "", ""), ("# col_name", "data_type", "comment")]
@@ -36,14 +37,26 @@ def description(resolver: Resolver, relation: Relation, extended: bool) -> list[
     if extended:
         facts = {"Catalog": CATALOG, "Database": relation.database, "Table": relation.name}
         lines += [("", "", ""), ("# Detailed Table Information", "", "")]
-        lines += [(key, text, "") for key, text in (facts | _facts(definition)).items() if text]
+        lines += [(key, text, "") for key, text in (facts | _facts(relation)).items() if text]
     return lines
 
 
-def _facts(definition: TableDefinition | ViewDefinition) -> dict[str, str | None]:
+def _facts(relation: Relation) -> dict[str, str | None]:
     def listed(pairs: dict[str, str]) -> str:
         return f"[{', '.join(f'{k}={v}' for k, v in sorted(pairs.items()))}]" if pairs else ""
 
+    if isinstance(relation, SharedRelation):
+        snapshot = relation.place.open()
+        return {
+            "Type": "SHARED",
+            "Provider": "shared",
+            "Primary Key": ", ".join(snapshot.keys),
+            "Version": str(snapshot.version),
+            "Statistics": f"{snapshot.size} bytes, {len(snapshot)} rows",
+            "Location": f"file:{relation.place.folder}",
+        }
+    definition = relation.definition
+    assert definition is not None
     common = {"Comment": definition.comment, "Table Properties": listed(definition.properties)}
     if isinstance(definition, ViewDefinition):
         return {"Type": "VIEW", **common, "View Text": definition.text}
@@ -59,13 +72,17 @@ def _facts(definition: TableDefinition | ViewDefinition) -> dict[str, str | None
 
 def create_statement(relation: Relation) -> str:
     """SQL that makes the same table or view."""
-    definition = relation.definition
+    definition, name = relation.definition, ".".join(map(quote_name, relation.parts))
+    if isinstance(relation, SharedRelation):
+        snapshot = relation.place.open()
+        fields = map(field_ddl, T.schema_from_json(snapshot.schema))
+        elements = filter(None, [*fields, _names("PRIMARY KEY", snapshot.keys)])
+        return f"CREATE TABLE {name} {_block(elements)}\nUSING shared\n"
     if relation.temporary or definition is None:
         raise AnalysisException(
             f"{show_name(relation.parts)} is a temporary view, which has no statement.",
             "EXPECT_PERMANENT_VIEW_NOT_TEMP",
         )
-    name = ".".join(map(quote_name, relation.parts))
     comment = f"COMMENT {quote_text(definition.comment)}" if definition.comment else ""
     properties = _pairs("TBLPROPERTIES", definition.properties)
     if isinstance(definition, ViewDefinition):

@@ -9,6 +9,8 @@ from firesteel.sql.utils import expect_type, quote_name
 
 CATALOG = "spark_catalog"
 FORMATS = ("csv", "json", "parquet", "text")
+#: Formats that name a table in place of a path.
+CONNECTORS = ("shared", "ignite")
 
 _PART = r"`(?:[^`]|``)+`|\w+"
 _LONG_FORMATS = ("com.databricks.spark.", "org.apache.spark.sql.")
@@ -60,6 +62,12 @@ def file_format(source: str) -> str:
     name = source.lower()
     for prefix in _LONG_FORMATS:
         name = name.removeprefix(prefix)
+    if name in CONNECTORS:
+        raise unsupported(
+            f"the {name} format for a table or view of the catalog",
+            f'Use format("{name}").option("table", NAME), with load or save.',
+        )
     if name not in FORMATS:
-        raise unsupported(f"the {source} format", f"The formats are {', '.join(FORMATS)}.")
+        known = ", ".join(FORMATS + CONNECTORS)
+        raise unsupported(f"the {source} format", f"The formats are {known}.")
     return name

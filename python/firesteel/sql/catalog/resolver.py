@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 from firesteel import _core
 from firesteel._core import Expr, Frame
+from firesteel._store import DATABASE as SHARED
+from firesteel._store import Place
 from firesteel.errors import AnalysisException
 from firesteel.sql import types as T
 from firesteel.sql.catalog.metastore import Metastore, Relation, TableDefinition, ViewDefinition
 from firesteel.sql.catalog.names import CATALOG, FORMATS, show_name
+from firesteel.sql.catalog.shared.relations import SharedRelation, SharedTables
 from firesteel.sql.conf import RuntimeConfig
 from firesteel.sql.utils import data_path, quote_name
 
@@ -34,6 +37,8 @@ class Plan:
         self.frame = rows.alias(name)
         self.inputs = inputs
         self.checked_at = -1
+        #: Other processes change shared tables, so such a plan is checked at each use.
+        self.reads_shared = False
 
     @property
     def is_cached(self) -> bool:
@@ -87,6 +92,7 @@ class Resolver:
         self.conf = conf
         self.metastore = metastore
         self.views: dict[str, Relation] = {}
+        self.shared = SharedTables(core)
         self.global_database: str = conf.get("spark.sql.globalTempDatabase").lower()
         self.use("default")
         # The collector cannot see a cycle that passes through the core.
@@ -94,7 +100,8 @@ class Resolver:
         core.find_tables_with(lambda parts: weak.frame(parts))
 
     def use(self, database: str) -> None:
-        self.current_database = self.metastore.database(database).name
+        is_shared = database == SHARED
+        self.current_database = SHARED if is_shared else self.metastore.database(database).name
         self.core.set("spark.firesteel.currentDatabase", self.current_database)
 
     def database_name(self, parts: Sequence[str]) -> str:
@@ -116,14 +123,28 @@ class Resolver:
 
     def permanent(self, parts: Sequence[str], database: str | None = None) -> Relation | None:
         database, name = self.qualify(parts, database)
-        return self.metastore.relations.get(database, {}).get(name)
+        relation = self.metastore.relations.get(database, {}).get(name)
+        return self.shared.find(name) if relation is None and database == SHARED else relation
+
+    def shared_place(self, parts: Sequence[str]) -> Place | None:
+        """The place in the store that a table of this name has or would have, if any.
+
+        A program may have a database `shared` of its own. Its new tables then go there.
+        """
+        qualifiers = [part.lower() for part in parts[:-1]] or [self.current_database]
+        if qualifiers not in ([SHARED], [CATALOG, SHARED]):
+            return None
+        if SHARED in self.metastore.databases:
+            if not isinstance(self.permanent(parts), SharedRelation):
+                return None
+        return self.shared.store.place(parts[-1])
 
     def find(self, parts: Sequence[str]) -> Relation | None:
         if len(parts) == 1 and parts[0].lower() in self.views:
             return self.views[parts[0].lower()]
-        return self._shared(parts, None)
+        return self._common(parts, None)
 
-    def _shared(self, parts: Sequence[str], database: str | None) -> Relation | None:
+    def _common(self, parts: Sequence[str], database: str | None) -> Relation | None:
         if len(parts) == 2 and parts[0].lower() == self.global_database:
             return self.metastore.global_views.get(parts[1].lower())
         if len(parts) > 3 or (len(parts) == 3 and parts[0].lower() != CATALOG):
@@ -139,6 +160,8 @@ class Resolver:
     def not_found(self, parts: Sequence[str]) -> AnalysisException:
         import difflib
 
+        if (place := self.shared_place(parts)) is not None:
+            return place.not_found()
         known = [*self.views, *self.metastore.relations.get(self.current_database, ())]
         known += [f"{self.global_database}.{name}" for name in self.metastore.global_views]
         near = [name for name in known if name.endswith("." + parts[-1].lower())]
@@ -153,11 +176,13 @@ class Resolver:
     def listed(self, database: str | None) -> list[Relation]:
         """A database's relations by name, then the temporary views."""
         if database == self.global_database:
-            shared = self.metastore.global_views
+            common = self.metastore.global_views
+        elif (database or self.current_database) == SHARED:
+            common = self.shared.relations() | self.metastore.relations.get(SHARED, {})
         else:
             name = self.metastore.database(database or self.current_database).name
-            shared = self.metastore.relations[name]
-        return [group[name] for group in (shared, self.views) for name in sorted(group)]
+            common = self.metastore.relations[name]
+        return [group[name] for group in (common, self.views) for name in sorted(group)]
 
     def frame(self, parts: Sequence[str]) -> Frame:
         """The rows of a table, a view, or files named as in parquet.`/some/path`."""
@@ -186,20 +211,25 @@ class Resolver:
             relation = find(parts)
             if relation is None:
                 return self._files(parts)
-            inputs.append(Input(parts, relation, self.plan(relation, depth).frame))
+            inputs.append(Input(parts, relation, self.frame_of(relation, depth)))
             return inputs[-1].frame
 
-        return self.core.sql(query.text, query.named, query.positional, table)
+        with self.shared.one_version_each():
+            return self.core.sql(query.text, query.named, query.positional, table)
 
     def constant(self, value: Expr) -> Any:
         """The stored value of an expression that reads no columns."""
         return self.core.range(0, 1, 1, 1).select([value]).collect().column(0)[0]
 
-    def frame_of(self, relation: Relation) -> Frame:
-        return self.plan(relation).frame
+    def frame_of(self, relation: Relation, depth: int = 0) -> Frame:
+        if isinstance(relation, SharedRelation):
+            return self.shared.frame_of(relation)
+        return self.plan(relation, depth).frame
 
     def plan(self, relation: Relation, depth: int = 0) -> Plan:
         """The relation's frame. It is kept, so that every query shares its cache."""
+        if isinstance(relation, SharedRelation):
+            return Plan(relation.name, self.shared.frame_of(relation))
         if relation.definition is None:
             return relation.plans[None]
         if depth > MAX_VIEW_DEPTH:
@@ -210,7 +240,8 @@ class Resolver:
         # A frame follows the settings of the session that made it, so each session has its own.
         key, version = weakref.ref(self), self.metastore.version
         plan = relation.plans.get(key)
-        if plan is None or (plan.checked_at != version and self._is_stale(relation, plan, depth)):
+        in_doubt = plan is not None and (plan.checked_at != version or plan.reads_shared)
+        if plan is None or (in_doubt and self._is_stale(relation, plan, depth)):
             if plan is not None:
                 relation.cached = plan.is_cached
                 plan.uncache()
@@ -229,14 +260,14 @@ class Resolver:
         def find(parts: Sequence[str]) -> Relation | None:
             if len(parts) == 1 and parts[0].lower() in temporary:
                 return self.views.get(parts[0].lower())
-            return self._shared(parts, database)
+            return self._common(parts, database)
 
         return find
 
     def _is_stale(self, relation: Relation, plan: Plan, depth: int) -> bool:
         for parts, _, frame in plan.inputs:
             found = self._finder(relation)(parts)
-            if found is None or self.plan(found, depth + 1).frame is not frame:
+            if found is None or self.frame_of(found, depth + 1) is not frame:
                 return True
         return False
 
@@ -252,7 +283,10 @@ class Resolver:
             rows = rows.select([column(name) for name in definition.outputs])
         if rows.names != definition.schema.names:
             rows = rows.rename(definition.schema.names)
-        return Plan(relation.name, rows, inputs)
+        plan = Plan(relation.name, rows, inputs)
+        sources = (source for read in inputs for source in self.sources(read.relation))
+        plan.reads_shared = any(isinstance(source, SharedRelation) for source in sources)
+        return plan
 
     def _read(self, table: TableDefinition) -> Frame:
         schema = stored_type(table.schema)
@@ -311,6 +345,8 @@ class Resolver:
                     self.forget(relation)
 
     def set_cached(self, relation: Relation, cached: bool) -> None:
+        if isinstance(relation, SharedRelation):  # it is mapped into memory as it is
+            return
         relation.cached = cached
         if cached:
             if not (plan := self.plan(relation)).is_cached:

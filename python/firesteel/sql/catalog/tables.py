@@ -10,6 +10,7 @@ import shutil
 from collections.abc import Callable, Sequence
 
 from firesteel._core import Frame
+from firesteel._missing import unsupported
 from firesteel.errors import AnalysisException, SparkRuntimeException
 from firesteel.sql import types as T
 from firesteel.sql.catalog import views
@@ -21,11 +22,15 @@ from firesteel.sql.catalog.metastore import (
 )
 from firesteel.sql.catalog.names import folder_name, show_name
 from firesteel.sql.catalog.resolver import Resolver, column
+from firesteel.sql.catalog.shared import writing
+from firesteel.sql.catalog.shared.relations import SharedRelation
 from firesteel.sql.utils import local_path
 
 
 def as_table(relation: Relation, action: str) -> TableDefinition:
     """The definition of a relation that `action` needs to be a table."""
+    if isinstance(relation, SharedRelation):
+        raise unsupported(f"{action} for the shared table {show_name(relation.parts)}")
     if not isinstance(relation.definition, TableDefinition):
         raise AnalysisException(
             f"{action} needs a table, but {show_name(relation.parts)} is a view.",
@@ -194,8 +199,10 @@ def drop_table(resolver: Resolver, parts: Sequence[str], if_exists: bool) -> Non
         if relation is None:
             if not if_exists:
                 raise resolver.not_found(parts)
-        else:
+        elif not isinstance(relation, SharedRelation):
             _drop(resolver, relation)
+    if isinstance(relation, SharedRelation):  # it may wait for a writer, so outside the lock
+        relation.place.drop(if_exists)
 
 
 def _drop(resolver: Resolver, relation: Relation) -> None:
@@ -206,6 +213,9 @@ def _drop(resolver: Resolver, relation: Relation) -> None:
 
 def delete_rows(resolver: Resolver, relation: Relation, folders: Sequence[str] | None) -> None:
     """Empties a managed table, or deletes these of its partitions."""
+    if isinstance(relation, SharedRelation):
+        writing.truncate(relation.place, resolver.core)
+        return
     table = as_table(relation, "TRUNCATE TABLE")
     if not table.managed:
         raise AnalysisException(

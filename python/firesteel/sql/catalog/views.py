@@ -8,6 +8,7 @@ from firesteel.sql import types as T
 from firesteel.sql.catalog.metastore import Relation, TableDefinition, ViewDefinition
 from firesteel.sql.catalog.names import folder_name, show_name
 from firesteel.sql.catalog.resolver import Captured, Input, Plan, Query, Resolver
+from firesteel.sql.catalog.shared.relations import SharedRelation
 
 
 def temporary_relation(resolver: Resolver, parts: Sequence[str], is_global: bool) -> Relation:
@@ -23,6 +24,11 @@ def temporary_relation(resolver: Resolver, parts: Sequence[str], is_global: bool
 def permanent_relation(resolver: Resolver, parts: Sequence[str]) -> Relation:
     """A table or view that has no definition yet and is not yet in the catalog."""
     database, name = resolver.qualify(parts)
+    if resolver.shared_place(parts) is not None:
+        raise AnalysisException(
+            f"The database `{database}` holds only shared tables. Put `{name}` in another, or make "
+            "it a temporary view."
+        )
     return Relation(resolver.metastore.database(database).name, folder_name(name), None)
 
 
@@ -151,12 +157,18 @@ def remove(resolver: Resolver, relation: Relation) -> None:
             resolver.metastore.remove(relation)
 
 
+def is_table(relation: Relation) -> bool:
+    """Whether it is a table, of files or shared, and no view."""
+    of_files = isinstance(relation.definition, TableDefinition) and not relation.temporary
+    return of_files or isinstance(relation, SharedRelation)
+
+
 def drop_view(resolver: Resolver, parts: Sequence[str], if_exists: bool) -> None:
     view = resolver.find(parts)
     if view is None:
         if not if_exists:
             raise resolver.not_found(parts)
-    elif isinstance(view.definition, TableDefinition) and not view.temporary:
+    elif is_table(view):
         raise AnalysisException(
             f"{show_name(parts)} is a table. Use DROP TABLE.", "WRONG_COMMAND_FOR_OBJECT_TYPE"
         )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from firesteel._core import Frame
 from firesteel._missing import unsupported
 from firesteel.sql.catalog.resolver import Query
-from firesteel.sql.commands import change, define, inspect, settings
+from firesteel.sql.commands import change, define, inspect, settings, shared
 from firesteel.sql.commands.statement import Statement
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ _COMMANDS: dict[str, Callable[[Statement], Frame | None]] = {
     "CACHE": change.cache,
     "CLEAR": change.clear_cache,
     "CREATE": define.create,
+    "DELETE": shared.delete,
     "DESC": inspect.describe,
     "DESCRIBE": inspect.describe,
     "DROP": define.drop,
@@ -34,11 +35,12 @@ _COMMANDS: dict[str, Callable[[Statement], Frame | None]] = {
     "SHOW": inspect.show,
     "TRUNCATE": change.truncate,
     "UNCACHE": change.uncache,
+    "UPDATE": shared.update,
     "USE": settings.use,
 }
 _UNSUPPORTED = frozenset(
-    "ADD BEGIN CALL COMMENT COMMIT DECLARE DELETE EXECUTE EXPORT GRANT IMPORT LIST LOAD LOCK MERGE "
-    "OPTIMIZE REVOKE ROLLBACK START UNLOCK UPDATE VACUUM".split()
+    "ADD BEGIN CALL COMMENT COMMIT DECLARE EXECUTE EXPORT GRANT IMPORT LIST LOAD LOCK MERGE "
+    "OPTIMIZE REVOKE ROLLBACK START UNLOCK VACUUM".split()
 )
 _SELECT = re.compile(r"\s*select\b", re.IGNORECASE)
 

@@ -3,6 +3,8 @@
 from firesteel._missing import unsupported
 from firesteel.errors import AnalysisException
 from firesteel.sql.catalog import inserts, partitions, tables, views
+from firesteel.sql.catalog.shared.relations import SharedRelation
+from firesteel.sql.commands import shared
 from firesteel.sql.commands.statement import Statement
 
 
@@ -12,7 +14,11 @@ def insert(sql: Statement) -> None:
     if overwrite and sql.take("LOCAL DIRECTORY", "DIRECTORY"):
         raise unsupported("INSERT OVERWRITE DIRECTORY", "Use DataFrame.write.")
     sql.take("TABLE")
-    relation, spec = sql.relation(), sql.partition_spec()
+    relation = sql.relation()
+    if isinstance(relation, SharedRelation):
+        shared.insert(sql, relation.place, overwrite)
+        return
+    spec = sql.partition_spec()
     if sql.word() in ("IF", "REPLACE"):
         raise unsupported(f"INSERT ... {sql.word()} {sql.word(1)}")
     by_name = sql.take("BY NAME")
@@ -27,8 +33,10 @@ def truncate(sql: Statement) -> None:
     sql.end()
     if None in spec.values():
         raise AnalysisException("Each column of the partition needs a value.")
-    table = tables.as_table(relation, "TRUNCATE TABLE")
-    folders = partitions.matching(sql.resolver, table, spec) if spec else None
+    folders = None
+    if spec:
+        table = tables.as_table(relation, "TRUNCATE TABLE ... PARTITION")
+        folders = partitions.matching(sql.resolver, table, spec)
     tables.delete_rows(sql.resolver, relation, folders)
 
 

@@ -9,6 +9,8 @@ from firesteel.sql.catalog import partitions, tables, views
 from firesteel.sql.catalog.definitions import schema_of
 from firesteel.sql.catalog.metastore import Relation, TableDefinition, ViewDefinition
 from firesteel.sql.catalog.names import file_format, show_name
+from firesteel.sql.catalog.shared.relations import SharedRelation
+from firesteel.sql.commands import shared
 from firesteel.sql.commands.statement import Statement
 from firesteel.sql.utils import local_path
 
@@ -106,6 +108,15 @@ def _create_table(
     if_not_exists, parts = _if_not_exists(sql, replacing), sql.name()
     if must_exist and sql.resolver.permanent(parts) is None:
         raise sql.resolver.not_found(parts)
+    place = sql.resolver.shared_place(parts)
+    if place is None and sql.mentions("USING SHARED"):
+        place = sql.resolver.shared.place(parts)
+    if place is not None:
+        if external:
+            raise AnalysisException("A shared table lies in the store, so it can't be EXTERNAL.")
+        mode = "overwrite" if replacing else "ignore" if if_not_exists else "error"
+        shared.create(sql, place, mode)
+        return
     table = TableDefinition(T.StructType(), sql.session.conf.get("spark.sql.sources.default"))
     if sql.take("LIKE"):
         table = _like(sql, table)
@@ -218,6 +229,8 @@ def alter(sql: Statement) -> None:
     if not sql.take("TABLE", "VIEW"):
         raise sql.refuse("ALTER")
     relation = sql.relation()
+    if isinstance(relation, SharedRelation):
+        raise unsupported("ALTER on a shared table", "Use CREATE OR REPLACE TABLE ... AS SELECT.")
     if sql.take("RENAME TO"):
         parts = sql.name()
         sql.end()

@@ -4,8 +4,8 @@ from firesteel._core import Frame
 from firesteel._missing import unsupported
 from firesteel.errors import AnalysisException
 from firesteel.sql import types as T
-from firesteel.sql.catalog import definitions, partitions
-from firesteel.sql.catalog.metastore import Relation, TableDefinition
+from firesteel.sql.catalog import definitions, partitions, views
+from firesteel.sql.catalog.metastore import Relation
 from firesteel.sql.catalog.names import CATALOG, matches, show_name
 from firesteel.sql.commands.statement import Statement
 
@@ -58,9 +58,7 @@ def _relations(sql: Statement) -> tuple[list[str], list[tuple[object, ...]]]:
         (relation.database or "", relation.name.lower(), relation.temporary)
         for relation in sql.resolver.listed(database)
         if matches(relation.name, pattern)
-        if not only_views
-        or relation.temporary
-        or not isinstance(relation.definition, TableDefinition)
+        if not (only_views and views.is_table(relation))
     ]
     name = "viewName" if only_views else "tableName"
     return ["namespace string", f"{name} string", "isTemporary boolean"], rows

@@ -1,5 +1,6 @@
 """A cursor over a command's tokens, with the small grammars that commands share."""
 
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -175,6 +176,18 @@ class Statement:
             raise self.error(expected)
         return self._query.text[self._tokens[first][2] : self._tokens[self._at - 1][3]]
 
+    def expression(self, *stops: str) -> Query:
+        """The text up to a comma or one of `stops`, with the parameters that belong to it."""
+        first = self._at
+        text = self._span("an expression", stops, "([", ")]")
+        count = sum(token[:2] == ("symbol", "?") for token in self._tokens[first : self._at])
+        own, self._positional = self._positional[:count], self._positional[count:]
+        return self.fragment(text)._replace(positional=own)
+
+    def fragment(self, text: str) -> Query:
+        """Other text, with the statement's named parameters and frames."""
+        return self._query._replace(text=text, positional=())
+
     def _type(self) -> T.DataType:
         # Queries see both as strings; only a table keeps the length.
         bounded = T.VarcharType if self.word() == "VARCHAR" else T.CharType
@@ -184,16 +197,21 @@ class Statement:
             return bounded(length)
         return T.parse_type(self._span("a type", ("NOT", "COMMENT", *_CONSTRAINTS), "(<", ")>"))
 
-    def field(self) -> T.StructField:
-        """A column's definition. As in Spark, a table of files does not enforce NOT NULL."""
+    def field(self, keys: list[list[str]] | None = None) -> T.StructField:
+        """A column's definition. As in Spark, a table of files does not enforce NOT NULL.
+
+        PRIMARY KEY may follow only if there are `keys` to add it to.
+        """
         if self.word(1) == "KEY" or (self.word() in _CONSTRAINTS and self.word(1) == "("):
             raise unsupported(f"the table constraint {self.word()}")
         name = self.identifier()
         field = T.StructField(name, self._type())
         while self.kind() == "word":
-            if self.word() in _CONSTRAINTS:
+            if keys is not None and self.take("PRIMARY KEY"):
+                keys.append([name])
+            elif self.word() in _CONSTRAINTS:
                 raise unsupported(f"{self.word()} in a column's definition")
-            if self.take("NOT NULL"):
+            elif self.take("NOT NULL"):
                 field.nullable = False
             else:
                 self.expect("COMMENT")
@@ -210,6 +228,12 @@ class Statement:
             return name, self._parameter() or Expr.parse(self._span("a value", (), "(", ")"))
 
         return dict(self.listed(entry)) if self.take("PARTITION") else {}
+
+    def mentions(self, phrase: str) -> bool:
+        """Whether these two words come next to each other before the statement's query."""
+        words = [self.word(ahead) for ahead in range(len(self._tokens) - self._at)]
+        words = list(itertools.takewhile(lambda word: word not in ("AS", "SELECT"), words))
+        return phrase in map(" ".join, itertools.pairwise(words))
 
     def at_query(self) -> bool:
         ahead = 0

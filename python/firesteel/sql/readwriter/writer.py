@@ -1,31 +1,32 @@
-"""Reading and writing files and tables. The core checks the options of each format."""
+"""`df.write` and `df.writeTo`."""
 
-import os
+import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from firesteel._core import Expr, Frame
-from firesteel._missing import NamesWhatIsMissing, unsupported
+from firesteel._core import Expr
+from firesteel._missing import unsupported
+from firesteel._store import Place
 from firesteel.errors import (
     AnalysisException,
     IllegalArgumentException,
-    PySparkTypeError,
     PySparkValueError,
 )
 from firesteel.sql import types as T
 from firesteel.sql.catalog import inserts, tables
 from firesteel.sql.catalog.metastore import Relation, TableDefinition
-from firesteel.sql.catalog.names import file_format, show_name, split_name
+from firesteel.sql.catalog.names import show_name, split_name
+from firesteel.sql.catalog.shared import fitting, writing
+from firesteel.sql.catalog.shared import options as shared_options
+from firesteel.sql.catalog.shared.relations import SharedRelation
 from firesteel.sql.column import Column, to_expr
-from firesteel.sql.conversion import literal, to_table
+from firesteel.sql.conversion import literal
+from firesteel.sql.readwriter.options import Option, Options, Path
 from firesteel.sql.utils import data_path, expect_type, to_str
 
 if TYPE_CHECKING:
     from firesteel.sql.dataframe import DataFrame
-    from firesteel.sql.session import SparkSession
 
-Option = bool | float | int | str | None
-Path = str | os.PathLike[str]
 Names = str | Sequence[str]
 
 _MODES = {
@@ -36,206 +37,6 @@ _MODES = {
     "errorifexists": "error",
     "default": "error",
 }
-_LINES = T.StructType().add("value", T.StringType())
-
-
-class _Options(NamesWhatIsMissing):
-    """A format and its options, whose names match in any case."""
-
-    def __init__(self, session: "SparkSession") -> None:
-        self._session = session
-        self._format: str | None = None
-        self._options: dict[str, str] = {}
-
-    def option(self, key: str, value: Option) -> Self:
-        """Sets one option. `None` gives it its default."""
-        expect_type("key", key, str)
-        self._options = {k: v for k, v in self._options.items() if k.lower() != key.lower()}
-        if (text := to_str(value)) is not None:
-            self._options[key] = text
-        return self
-
-    def options(self, **options: Option) -> Self:
-        """Sets several options."""
-        for key, value in options.items():
-            self.option(key, value)
-        return self
-
-    def _given(self, arguments: dict[str, Any]) -> Self:
-        """Sets the options among a method's arguments that the caller did not leave out."""
-        for key, value in arguments.items():
-            if value is not None and key not in ("self", "path", "paths", "schema"):
-                self.option(key, value)
-        return self
-
-    def _source(self) -> str:
-        return file_format(self._format or self._session.conf.get("spark.sql.sources.default"))
-
-    def _path_and_options(self, given: bool) -> tuple[str, dict[str, str]]:
-        path, options = tables.split_path(self._options, data_path)
-        if path and given:
-            raise AnalysisException("Give the path as an argument or as an option, not as both.")
-        return path, options
-
-
-class DataFrameReader(_Options):
-    """Reads files and tables, as `spark.read`. A path is a file, a folder or a glob."""
-
-    def __init__(self, spark: "SparkSession") -> None:
-        super().__init__(spark)
-        self._schema: T.StructType | None = None
-
-    def format(self, source: str) -> Self:
-        """Chooses csv, json, parquet or text."""
-        expect_type("source", source, str)
-        self._format = source
-        return self
-
-    def schema(self, schema: T.StructType | str) -> Self:
-        """Gives the columns, so that they need not be inferred."""
-        expect_type("schema", schema, T.StructType, str)
-        self._schema = T.parse_schema(schema)
-        return self
-
-    def load(
-        self,
-        path: Path | Sequence[Path] | None = None,
-        format: str | None = None,
-        schema: T.StructType | str | None = None,
-        **options: Option,
-    ) -> "DataFrame":
-        """Reads one or more paths in the chosen format, by default Parquet."""
-        from firesteel.sql.dataframe import DataFrame
-
-        if format is not None:
-            self.format(format)
-        if schema is not None:
-            self.schema(schema)
-        source, core = self._given(options)._source(), self._session._core
-        option, settings = self._path_and_options(path is not None)
-        columns = None if self._schema is None else self._schema.json()
-        if (lines := _lines(path) if source in ("csv", "json") else None) is not None:
-            return DataFrame(core.parse_lines(source, lines, columns, settings), self._session)
-        paths = [path or option] if not isinstance(path, (list, tuple)) else path
-        if path is None and not option:
-            raise IllegalArgumentException("load needs a path.")
-        frame = core.read(source, [data_path(item) for item in paths], columns, settings)
-        return DataFrame(frame, self._session)
-
-    def table(self, tableName: str) -> "DataFrame":
-        """Reads a table or view."""
-        if self._schema is not None:
-            raise AnalysisException("A table has its own schema; don't give one to read it.")
-        return self._session.table(tableName)
-
-    def parquet(self, *paths: Path, **options: Option) -> "DataFrame":
-        """Reads Parquet files."""
-        return self._given(options).load(paths, "parquet")
-
-    def text(
-        self,
-        paths: Path | Sequence[Path],
-        wholetext: bool | None = None,
-        lineSep: Option = None,
-        pathGlobFilter: Option = None,
-        recursiveFileLookup: Option = None,
-        modifiedBefore: Option = None,
-        modifiedAfter: Option = None,
-    ) -> "DataFrame":
-        """Reads a row for each line, or with `wholetext` for each file, into the column `value`."""
-        return self._given(locals()).load(paths, "text")
-
-    def csv(
-        self,
-        path: Any,
-        schema: T.StructType | str | None = None,
-        sep: Option = None,
-        encoding: Option = None,
-        quote: Option = None,
-        escape: Option = None,
-        comment: Option = None,
-        header: Option = None,
-        inferSchema: Option = None,
-        ignoreLeadingWhiteSpace: Option = None,
-        ignoreTrailingWhiteSpace: Option = None,
-        nullValue: Option = None,
-        nanValue: Option = None,
-        positiveInf: Option = None,
-        negativeInf: Option = None,
-        dateFormat: Option = None,
-        timestampFormat: Option = None,
-        maxColumns: Option = None,
-        maxCharsPerColumn: Option = None,
-        maxMalformedLogPerPartition: Option = None,
-        mode: Option = None,
-        columnNameOfCorruptRecord: Option = None,
-        multiLine: Option = None,
-        charToEscapeQuoteEscaping: Option = None,
-        samplingRatio: Option = None,
-        enforceSchema: Option = None,
-        emptyValue: Option = None,
-        locale: Option = None,
-        lineSep: Option = None,
-        pathGlobFilter: Option = None,
-        recursiveFileLookup: Option = None,
-        modifiedBefore: Option = None,
-        modifiedAfter: Option = None,
-        unescapedQuoteHandling: Option = None,
-    ) -> "DataFrame":
-        """Reads CSV from paths, or from the lines in an RDD or DataFrame."""
-        return self._given(locals()).load(path, "csv", schema)
-
-    def json(
-        self,
-        path: Any,
-        schema: T.StructType | str | None = None,
-        primitivesAsString: Option = None,
-        prefersDecimal: Option = None,
-        allowComments: Option = None,
-        allowUnquotedFieldNames: Option = None,
-        allowSingleQuotes: Option = None,
-        allowNumericLeadingZero: Option = None,
-        allowBackslashEscapingAnyCharacter: Option = None,
-        mode: Option = None,
-        columnNameOfCorruptRecord: Option = None,
-        dateFormat: Option = None,
-        timestampFormat: Option = None,
-        multiLine: Option = None,
-        allowUnquotedControlChars: Option = None,
-        lineSep: Option = None,
-        samplingRatio: Option = None,
-        dropFieldIfAllNull: Option = None,
-        encoding: Option = None,
-        locale: Option = None,
-        pathGlobFilter: Option = None,
-        recursiveFileLookup: Option = None,
-        modifiedBefore: Option = None,
-        modifiedAfter: Option = None,
-        allowNonNumericNumbers: Option = None,
-    ) -> "DataFrame":
-        """Reads JSON, an object a line unless `multiLine`, from paths, an RDD or a DataFrame."""
-        return self._given(locals()).load(path, "json", schema)
-
-
-def _lines(source: Any) -> Frame | None:
-    """The text in an RDD or a DataFrame; `None` for anything else."""
-    from firesteel.sql.dataframe import DataFrame
-
-    if isinstance(source, DataFrame):
-        if [field.dataType for field in source.schema] != [T.StringType()]:
-            raise PySparkTypeError(
-                f"Lines must be one column of text, not {source.schema.simpleString()}.",
-                "INVALID_TYPE",
-            )
-        return source._frame
-    if hasattr(source, "_to_frame"):
-        return source._to_frame(_LINES.json(), _table_of_lines)
-    return None
-
-
-def _table_of_lines(lines: list[Any]) -> Any:
-    texts = [line.decode() if isinstance(line, bytes) else str(line) for line in lines]
-    return to_table(zip(texts, strict=True), _LINES)
 
 
 def _names(columns: Sequence[Names]) -> list[str]:
@@ -247,19 +48,49 @@ def _names(columns: Sequence[Names]) -> list[str]:
     return list(names)
 
 
-class _Writer(_Options):
+class _Writer(Options):
     def __init__(self, df: "DataFrame") -> None:
         super().__init__(df.sparkSession)
+        self._df = df
         self._rows = df._frame
         self._resolver = df.sparkSession._resolver
         self._layout = TableDefinition(T.StructType(), "")
 
+    def _refuse_layout(self, connector: str) -> None:
+        layout = self._layout
+        if layout.partition_by or layout.properties:
+            what = "partition columns" if layout.partition_by else "table properties"
+            raise unsupported(f"{what} in the {connector} format", "Leave them out.")
+
+    def _shared_place(self, name: str) -> Place | None:
+        """Where the table lies, if its name or the format says that it is shared."""
+        parts = split_name(name)
+        place, is_shared = self._resolver.shared_place(parts), self._connector() == "shared"
+        if place is None:
+            return self._resolver.shared.place(parts) if is_shared else None
+        if self._format is not None and not is_shared:
+            raise AnalysisException(f"{place} is a shared table, so it can't be {self._format}.")
+        return place
+
+    def _shared_options(self, options: dict[str, str]) -> shared_options.WriteOptions:
+        self._refuse_layout("shared")
+        return shared_options.for_writing(options)
+
     def _create(self, name: str, mode: str) -> None:
+        if (place := self._shared_place(name)) is not None:
+            writing.save(place, self._rows, mode, self._shared_options(self._options))
+            return
         location, options = tables.split_path(self._options)
         table = self._layout._replace(format=self._source(), location=location, options=options)
         tables.create_table(self._resolver, split_name(name), table, self._rows, mode)
 
     def _insert_by_name(self, relation: Relation, overwrite: bool, **extra: str) -> None:
+        if isinstance(relation, SharedRelation):
+            if overwrite:
+                raise unsupported("overwritePartitions for a shared table", "It has no partitions.")
+            chosen = self._shared_options(self._options)
+            writing.insert(relation.place, self._rows, False, chosen, fitting.by_name)
+            return
         columns = tables.as_table(relation, "Writing rows").schema.names
         if sorted(map(str.lower, columns)) != sorted(map(str.lower, self._rows.names)):
             raise AnalysisException(
@@ -280,7 +111,7 @@ class DataFrameWriter(_Writer):
         self._mode = "error"
 
     def format(self, source: str) -> Self:
-        """Chooses csv, json, parquet or text; or noop, which computes the rows and drops them."""
+        """Chooses csv, json, parquet, text, shared or ignite; or noop, which drops the rows."""
         expect_type("source", source, str)
         self._format = source
         return self
@@ -339,12 +170,15 @@ class DataFrameWriter(_Writer):
         partitionBy: Names | None = None,
         **options: Option,
     ) -> None:
-        """Writes a folder of files, one for each partition, in the chosen format."""
+        """Writes a folder with a file for each partition; or a shared or Ignite table."""
         self.options(**options)._choose(format, mode, partitionBy)
         if self._layout.buckets:
             raise AnalysisException("bucketBy applies to tables only. Use saveAsTable.")
         if (self._format or "").lower() == "noop":
             self._rows.checkpoint()
+            return
+        if (connector := self._connector(path)) is not None:
+            self._save_to(connector)
             return
         source = self._source()
         option, settings = self._path_and_options(path is not None)
@@ -353,6 +187,17 @@ class DataFrameWriter(_Writer):
         target = option or data_path(path)
         self._rows.write(source, target, self._mode, settings, self._layout.partition_by)
         self._resolver.files_changed(target)
+
+    def _save_to(self, connector: str) -> None:
+        if connector == "ignite":
+            from firesteel import ignite
+
+            self._refuse_layout(connector)
+            ignite.write(self._df, self._mode, dict(self._options))
+        else:
+            name, others = shared_options.split_table(self._options)
+            place = self._resolver.shared.store.place(name)
+            writing.save(place, self._rows, self._mode, self._shared_options(others))
 
     def saveAsTable(
         self,
@@ -365,7 +210,7 @@ class DataFrameWriter(_Writer):
         """Writes a table: a managed one, unless the option `path` is set. Appends match by name."""
         self.options(**options)._choose(format, mode, partitionBy)
         existing = self._resolver.permanent(split_name(name))
-        if existing is None or self._mode != "append":
+        if existing is None or self._mode != "append" or self._shared_place(name) is not None:
             self._create(name, self._mode)
             return
         table = tables.as_table(existing, "saveAsTable")
@@ -386,6 +231,11 @@ class DataFrameWriter(_Writer):
             )
         relation = self._resolver.get(split_name(tableName))
         overwrite = self._mode == "overwrite" if overwrite is None else overwrite
+        if isinstance(relation, SharedRelation):
+            fit = functools.partial(fitting.into, names=None, in_sql=False)
+            chosen = self._shared_options(self._options)
+            writing.insert(relation.place, self._rows, overwrite, chosen, fit)
+            return
         options = self._path_and_options(given=True)[1]
         inserts.insert(self._resolver, relation, self._rows, overwrite, options=options)
 
@@ -498,6 +348,7 @@ class DataFrameWriterV2(_Writer):
     def createOrReplace(self) -> None:
         """Makes the table, or replaces it."""
         exists = self._resolver.permanent(split_name(self._name)) is not None
+        exists = exists or self._shared_place(self._name) is not None  # another process may make it
         self._create(self._name, "overwrite" if exists else "error")
 
     def append(self) -> None:
@@ -511,6 +362,12 @@ class DataFrameWriterV2(_Writer):
     def overwrite(self, condition: Column) -> None:
         """Puts the new rows in place of those that meet `condition`. It rewrites the table."""
         relation, resolver = self._existing(), self._resolver
+        if isinstance(relation, SharedRelation):
+            chosen = self._shared_options(self._options)
+            writing.replace_where(
+                relation.place, resolver.core, to_expr(condition), self._rows, chosen
+            )
+            return
         fields = tables.as_table(relation, "overwrite").schema.fields
         new = inserts.conform(resolver, relation, self._rows, fields, self._rows.names)
         replaced = Expr.call("<=>", [to_expr(condition), literal(True)])

@@ -1,0 +1,1 @@
+"""Shared tables in a session: finding them, fitting rows to them and committing those."""
