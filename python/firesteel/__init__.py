@@ -9,8 +9,13 @@ from importlib import import_module as _import_module
 
 TYPE_CHECKING = False  # importing `typing` would double the time that this module takes
 if TYPE_CHECKING:
-    from typing import Any
-
+    from firesteel import errors as errors
+    from firesteel import ignite as ignite
+    from firesteel import ml as ml
+    from firesteel import sim as sim
+    from firesteel import sql as sql
+    from firesteel import tables as tables
+    from firesteel import torch as torch
     from firesteel._alias import as_pyspark
     from firesteel.accumulators import Accumulator, AccumulatorParam
     from firesteel.broadcast import Broadcast
@@ -19,6 +24,9 @@ if TYPE_CHECKING:
     from firesteel.files import SparkFiles
     from firesteel.rdd import RDD, RDDBarrier
     from firesteel.serializers import CPickleSerializer, MarshalSerializer
+    from firesteel.sql import HiveContext as HiveContext
+    from firesteel.sql import Row as Row
+    from firesteel.sql import SQLContext as SQLContext
     from firesteel.storagelevel import StorageLevel
     from firesteel.taskcontext import BarrierTaskContext, BarrierTaskInfo, TaskContext
     from firesteel.util import InheritableThread, inheritable_thread_target, keyword_only, since
@@ -63,18 +71,21 @@ _NAMES_BY_MODULE = {
     "util": ["InheritableThread", "inheritable_thread_target", "keyword_only", "since"],
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
-_SUBMODULES = {*_NAMES_BY_MODULE, "errors", "ml", "resultiterable", "sim", "statcounter"}
+_SUBMODULES = {*_NAMES_BY_MODULE, "errors", "ml", "resultiterable", "statcounter"}
+_SUBMODULES |= {"ignite", "sim", "tables", "torch"}  # those that PySpark lacks
 
 
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        value = globals()[name] = getattr(_import_module(f"firesteel.{_HOMES[name]}"), name)
-        return value
-    if name in _SUBMODULES:
-        return _import_module(f"firesteel.{name}")
-    if name.startswith("_"):
-        raise AttributeError(f"module 'firesteel' has no attribute {name!r}")
-    raise _import_module("firesteel._missing").missing_attribute("pyspark", name)
+if not TYPE_CHECKING:  # or a checker would accept every misspelt name
+
+    def __getattr__(name):
+        if name in _HOMES:
+            value = globals()[name] = getattr(_import_module(f"firesteel.{_HOMES[name]}"), name)
+            return value
+        if name in _SUBMODULES:
+            return _import_module(f"firesteel.{name}")
+        if name.startswith("_"):
+            raise AttributeError(f"module 'firesteel' has no attribute {name!r}")
+        raise _import_module("firesteel._missing").missing_attribute("pyspark", name)
 
 
 def __dir__() -> list[str]:

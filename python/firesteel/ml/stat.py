@@ -142,8 +142,10 @@ class Summarizer:
         return SummaryBuilder(metrics)
 
 
-def __getattr__(name: str) -> object:
-    return stand_in("pyspark.ml.stat", name)
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        return stand_in("pyspark.ml.stat", name)
 
 
 def __dir__() -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from firesteel._missing import missing_attribute
 from firesteel.ml import _format
@@ -197,5 +197,7 @@ class DefaultParamsReadable(MLReadable[T]):
         return DefaultParamsReader(cls)
 
 
-def __getattr__(name: str) -> object:
-    raise missing_attribute("pyspark.ml.util", name)
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        raise missing_attribute("pyspark.ml.util", name)

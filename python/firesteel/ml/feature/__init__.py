@@ -1,5 +1,7 @@
 """Stages that turn columns into features."""
 
+from typing import TYPE_CHECKING
+
 from firesteel.ml._absent import stand_in, with_absent
 from firesteel.ml.feature.algebra import (
     DCT,
@@ -101,8 +103,10 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> object:
-    return stand_in("pyspark.ml.feature", name)
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        return stand_in("pyspark.ml.feature", name)
 
 
 def __dir__() -> list[str]:

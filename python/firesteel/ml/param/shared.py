@@ -1,5 +1,6 @@
 """Parameters that many stages have, as classes to inherit."""
 
+from typing import TYPE_CHECKING
 from zlib import crc32
 
 from firesteel._missing import missing_attribute
@@ -99,5 +100,7 @@ class HasTol(Params):
     tol = Setting("the tolerance for convergence", TypeConverters.toFloat)
 
 
-def __getattr__(name: str) -> object:
-    raise missing_attribute("pyspark.ml.param.shared", name)
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        raise missing_attribute("pyspark.ml.param.shared", name)
