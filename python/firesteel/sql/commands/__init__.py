@@ -39,7 +39,7 @@ _COMMANDS: dict[str, Callable[[Statement], Frame | None]] = {
     "USE": settings.use,
 }
 _UNSUPPORTED = frozenset(
-    "ADD BEGIN CALL COMMENT COMMIT DECLARE EXECUTE EXPORT GRANT IMPORT LIST LOAD LOCK MERGE "
+    "ADD BEGIN CALL COMMENT COMMIT DECLARE EXECUTE EXPORT GRANT IMPORT LIST LOAD LOCK "
     "OPTIMIZE REVOKE ROLLBACK START UNLOCK VACUUM".split()
 )
 _SELECT = re.compile(r"\s*select\b", re.IGNORECASE)
@@ -54,6 +54,9 @@ def run(session: "SparkSession", query: Query) -> Frame:
     statement = Statement(session, query)
     statement.skip_common_tables()
     word = statement.word()
+    if word == "MERGE":
+        upsert = "INSERT INTO shared.NAME WITH (streamerAllowOverwrite = true) ..."
+        raise unsupported("the SQL statement MERGE", f"A shared table takes upserts: {upsert}")
     if word in _UNSUPPORTED:
         raise unsupported(f"the SQL statement {word}")
     if word not in _COMMANDS:

@@ -139,7 +139,10 @@ def _target(sql: Statement, command: str) -> tuple[Place, str]:
             f"the SQL statement {command} on {show_name(parts)}",
             f"It changes only shared tables, such as {DATABASE}.{quote_name(parts[-1])}.",
         )
-    named = sql.take("AS") or (sql.kind() != "end" and sql.word() not in ("SET", "WHERE"))
+    # A stray last word must be an error, and not an alias in a DELETE of every row.
+    named = sql.take("AS") or (
+        sql.word(1) in ("SET", "WHERE") and sql.word() not in ("SET", "WHERE")
+    )
     return relation.place, sql.identifier() if named else relation.name
 
 
