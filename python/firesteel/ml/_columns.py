@@ -11,6 +11,7 @@ from firesteel.errors import IllegalArgumentException
 from firesteel.ml.linalg import VectorUDT
 from firesteel.sql import functions as F
 from firesteel.sql.column import Column, call
+from firesteel.sql.quoting import quote_name
 from firesteel.sql.types import (
     ArrayType,
     BooleanType,
@@ -71,7 +72,7 @@ class Input:
 
 def quoted(name: str) -> Column:
     """The column with exactly this name, dots and all."""
-    return F.col("`" + name.replace("`", "``") + "`")
+    return F.col(quote_name(name, always=True))
 
 
 def read_input(dataset: DataFrame, name: str, *kinds: str) -> Input:

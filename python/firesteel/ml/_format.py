@@ -15,18 +15,12 @@ from pathlib import Path
 from typing import Any
 
 from firesteel._missing import unsupported
+from firesteel._paths import local_path
 
 FORMAT = "firesteel.ml"
 VERSION = 1
 FILE_NAME = "stage.json"
 _PUBLIC_MODULES = ("firesteel.ml.feature", "firesteel.ml.pipeline")
-
-
-def local_path(path: Any) -> Path:
-    text = str(path).removeprefix("file://")
-    if "://" in text:
-        raise unsupported(f"A saved stage at {text}", "Use a local path.")
-    return Path(text)
 
 
 def class_name(cls: type) -> str:
@@ -48,13 +42,13 @@ def find_class(name: str) -> type:
 def write(path: Any, content: dict[str, Any]) -> None:
     document = {"format": FORMAT, "version": VERSION, **content}
     text = json.dumps(_encode(document), allow_nan=False, indent=1)
-    folder = local_path(path)
+    folder = Path(local_path(path))
     folder.mkdir(parents=True, exist_ok=True)
     (folder / FILE_NAME).write_text(text + "\n", encoding="utf-8")
 
 
 def read(path: Any) -> dict[str, Any]:
-    folder = local_path(path)
+    folder = Path(local_path(path))
     file = folder / FILE_NAME
     if not file.exists():
         if (folder / "metadata").is_dir():

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any, Self
 
-from firesteel.ml import _format
+from firesteel._paths import local_path
 from firesteel.ml.base import Estimator, Model, Transformer
 from firesteel.ml.param import ParamMap, Params, TypeConverters
 from firesteel.ml.param.setting import Setting
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def _stage_path(path: str, position: int) -> str:
-    return str(_format.local_path(path) / "stages" / str(position))
+    return os.path.join(local_path(path), "stages", str(position))
 
 
 class _PipelineWriter(MLWriter):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 from firesteel._missing import missing_attribute
+from firesteel._paths import local_path
 from firesteel.ml import _format
 from firesteel.ml.param import Identifiable as Identifiable
 from firesteel.ml.param import Params
@@ -54,7 +55,7 @@ class MLWriter(BaseReadWrite):
         """Saves the stage in a folder."""
         if not str(path):
             raise ValueError("The path to save to is empty.")
-        target = _format.local_path(path).resolve()
+        target = Path(local_path(path)).resolve()
         if target.exists() and not self.shouldOverwrite:
             raise FileExistsError(f"{path} already exists. Use write().overwrite().save(path).")
         target.parent.mkdir(parents=True, exist_ok=True)

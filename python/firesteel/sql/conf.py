@@ -12,7 +12,8 @@ from firesteel.errors import (
     PySparkException,
     SparkNoSuchElementException,
 )
-from firesteel.sql.utils import ShownAsImported, expect_type, to_str
+from firesteel.sql.arguments import expect
+from firesteel.sql.utils import ShownAsImported, to_str
 
 TIME_ZONE = "spark.sql.session.timeZone"
 
@@ -55,7 +56,7 @@ class RuntimeConfig(ShownAsImported):
 
     def set(self, key: str, value: str | int | bool) -> None:
         """Changes a setting for the queries that follow."""
-        expect_type("key", key, str)
+        expect("key", key, str)
         if value is None:
             raise IllegalArgumentException(f"The value of {key} can't be None; use unset.")
         _check_modifiable(key)
@@ -63,10 +64,10 @@ class RuntimeConfig(ShownAsImported):
 
     def get(self, key: str, default: str | None = _NO_DEFAULT) -> Any:
         """A setting's text. If it was never set: `default`, else the setting's own default."""
-        expect_type("key", key, str)
+        expect("key", key, str)
         if default is not _NO_DEFAULT:
             if default is not None:
-                expect_type("default", default, str)
+                expect("default", default, str)
             return self._core.settings().get(key, default)
         value = self._value(key)
         if value is None:

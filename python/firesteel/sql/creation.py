@@ -10,11 +10,12 @@ from firesteel import _core
 from firesteel._missing import require
 from firesteel.errors import PySparkTypeError, PySparkValueError
 from firesteel.sql import types as T
+from firesteel.sql.arguments import expect
 from firesteel.sql.conf import TIME_ZONE
 from firesteel.sql.conversion import from_pandas, to_table
 from firesteel.sql.conversion.columns import python_value
 from firesteel.sql.types.inference import Inference, merge_types
-from firesteel.sql.utils import expect_type, is_numpy
+from firesteel.sql.utils import is_numpy
 
 if TYPE_CHECKING:
     from firesteel.sql.session import SparkSession
@@ -33,10 +34,10 @@ def create_frame(
     if isinstance(schema, (str, T.DataType)):
         schema = T.parse_type(schema)
     elif schema is not None:
-        expect_type("schema", schema, list, tuple, T.DataType, str)
+        expect("schema", schema, list, tuple, T.DataType, str)
         schema = list(schema)
         for name in schema:
-            expect_type("schema's names", name, str)
+            expect("schema's names", name, str)
     if _is(data, "firesteel.sql.dataframe", "DataFrame"):
         raise PySparkTypeError("`data` is already a DataFrame.", "INVALID_TYPE")
     if _is(data, "firesteel.rdd", "RDD"):

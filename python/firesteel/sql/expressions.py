@@ -7,7 +7,7 @@ from typing import Any
 
 from firesteel._core import Expr, Frame
 from firesteel.sql.conversion import literal
-from firesteel.sql.types import StructField, StructType, from_json
+from firesteel.sql.types import StructField, schema_from_json
 
 
 def apply(name: str, *args: Any, distinct: bool = False) -> Expr:
@@ -38,13 +38,9 @@ def as_text(value: Expr) -> Expr:
     return value.cast('"string"')
 
 
-def parse_schema(text: str) -> StructType:
-    """The schema that the core spelled in JSON."""
-    schema = from_json(text)
-    assert isinstance(schema, StructType)
-    return schema
-
-
 def fields_of(frame: Frame, items: Sequence[Expr]) -> list[StructField]:
     """The names and types that `items` have over `frame`."""
-    return parse_schema(frame.select(items).schema).fields
+    return schema_from_json(frame.select(items).schema).fields
+
+
+parse_schema = schema_from_json

@@ -13,7 +13,7 @@ from firesteel.sql.catalog.names import split_name
 from firesteel.sql.column import Column
 from firesteel.sql.conversion.columns import python_value
 from firesteel.sql.dataframe import DataFrame
-from firesteel.sql.utils import quote_name, quote_text
+from firesteel.sql.quoting import quote_name, quote_text
 
 
 class QueryFormatter(string.Formatter):

@@ -9,10 +9,12 @@ from typing import Any, ClassVar, Self
 
 from firesteel import _core
 from firesteel._missing import NamesWhatIsMissing, unsupported
+from firesteel._paths import local_path
 from firesteel.conf import SparkConf
 from firesteel.context import SparkContext
 from firesteel.errors import PySparkRuntimeError, PySparkTypeError
 from firesteel.sql import commands
+from firesteel.sql.arguments import expect
 from firesteel.sql.catalog import Catalog
 from firesteel.sql.catalog.metastore import Metastore
 from firesteel.sql.catalog.names import split_name
@@ -26,7 +28,7 @@ from firesteel.sql.readwriter import DataFrameReader
 from firesteel.sql.tvf import TableValuedFunction
 from firesteel.sql.types import DataType, StructType
 from firesteel.sql.udf import UDFRegistration
-from firesteel.sql.utils import ShownAsImported, expect_type, local_path, to_str
+from firesteel.sql.utils import ShownAsImported, to_str
 
 _WAREHOUSE = "spark.sql.warehouse.dir"
 _IMPLEMENTATION = "spark.sql.catalogImplementation"
@@ -132,7 +134,7 @@ class SparkSession(NamesWhatIsMissing):
     def __init__(
         self, sparkContext: SparkContext, *, options: Mapping[str, str] | None = None
     ) -> None:
-        expect_type("sparkContext", sparkContext, SparkContext)
+        expect("sparkContext", sparkContext, SparkContext)
         running = self._running()
         if running is not None and running._sc is sparkContext:
             vars(self).update(vars(running))
@@ -267,7 +269,7 @@ class SparkSession(NamesWhatIsMissing):
         `args` fills `:name` or `?` with values or columns. Keywords fill `{name}` with a
         DataFrame, a plain column or a value.
         """
-        expect_type("sqlQuery", sqlQuery, str)
+        expect("sqlQuery", sqlQuery, str)
         formatter = QueryFormatter(kwargs)
         text = formatter.vformat(sqlQuery, (), kwargs) if kwargs else sqlQuery
         named, positional = {}, []
@@ -284,7 +286,7 @@ class SparkSession(NamesWhatIsMissing):
 
     def table(self, tableName: str) -> DataFrame:
         """The table or view of this name."""
-        expect_type("tableName", tableName, str)
+        expect("tableName", tableName, str)
         return DataFrame(self._resolver.frame(split_name(tableName)), self)
 
     def stop(self) -> None:

@@ -21,7 +21,7 @@ from firesteel.sql import types as T
 from firesteel.sql.conversion import reader
 from firesteel.sql.conversion.columns import python_value, stored_column
 from firesteel.sql.conversion.values import field_values
-from firesteel.sql.expressions import parse_schema
+from firesteel.sql.types import schema_from_json
 from firesteel.sql.utils import to_str
 
 Convert = Callable[[Any], Any]
@@ -96,7 +96,7 @@ class RowTask:
 
 @functools.lru_cache(maxsize=64)
 def _readers(schema: str) -> list[Convert | None]:
-    return [reader(field.dataType) for field in parse_schema(schema).fields]
+    return [reader(field.dataType) for field in schema_from_json(schema).fields]
 
 
 def _converter(kind: T.DataType, strict: bool) -> Convert:

@@ -9,8 +9,8 @@ from firesteel.errors import PySparkValueError
 from firesteel.sql import types as T
 from firesteel.sql.conversion.columns import python_value, stored_column
 from firesteel.sql.conversion.values import field_values, reader
+from firesteel.sql.conversion.zones import time_zone
 from firesteel.sql.types.inference import Inference
-from firesteel.sql.utils import time_zone
 
 _ARROW_NAMES: dict[type, str] = {
     T.ByteType: "int8",

@@ -29,8 +29,8 @@ from firesteel.sql.dataframe.rows import Rows
 from firesteel.sql.dataframe.sampling import Sampling
 from firesteel.sql.dataframe.statistics import Statistics
 from firesteel.sql.observation import Observation
+from firesteel.sql.quoting import quote_name
 from firesteel.sql.types import StructType
-from firesteel.sql.utils import quote_name
 
 if TYPE_CHECKING:
     from firesteel.sql.plot import PySparkPlotAccessor

@@ -10,8 +10,7 @@ from firesteel._core import Expr, Frame
 from firesteel.errors import PySparkIndexError
 from firesteel.sql.arguments import spread, wrong_type
 from firesteel.sql.column import Column, to_expr
-from firesteel.sql.expressions import parse_schema
-from firesteel.sql.types import StructType
+from firesteel.sql.types import StructType, schema_from_json
 
 if TYPE_CHECKING:
     from firesteel.sql.dataframe import DataFrame
@@ -34,7 +33,7 @@ class DataFrameBase:
     @cached_property
     def schema(self) -> StructType:
         """The columns' names and types."""
-        return parse_schema(self._frame.schema)
+        return schema_from_json(self._frame.schema)
 
     @property
     def columns(self) -> list[str]:

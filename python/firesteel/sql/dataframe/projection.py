@@ -12,8 +12,8 @@ from firesteel.sql.arguments import expect, names_of, spread
 from firesteel.sql.column import Column, ColumnOrName, to_expr
 from firesteel.sql.dataframe.base import ColumnSet, DataFrameBase
 from firesteel.sql.dataframe.by_name import store_as
-from firesteel.sql.expressions import apply, as_text, fields_of, parse_schema
-from firesteel.sql.types import StringType, StructField, StructType
+from firesteel.sql.expressions import apply, as_text, fields_of
+from firesteel.sql.types import StringType, StructField, StructType, schema_from_json
 
 if TYPE_CHECKING:
     from firesteel.sql.dataframe import DataFrame
@@ -154,7 +154,7 @@ class Projection(DataFrameBase):
         if not rest.names:
             raise AnalysisException("`transpose` needs a column besides the index column.")
         try:
-            melted = parse_schema(rest.unpivot([], None, "key", "value").schema)
+            melted = schema_from_json(rest.unpivot([], None, "key", "value").schema)
         except AnalysisException as error:
             raise AnalysisException(
                 f"The columns {rest.names} have no common type. Cast them to one.",

@@ -10,10 +10,9 @@ from firesteel._core import Table
 from firesteel._missing import require
 from firesteel.errors import PySparkRuntimeError, PySparkTypeError
 from firesteel.sql.conversion import from_pandas, to_pandas
-from firesteel.sql.expressions import parse_schema
-from firesteel.sql.types import DataType, StructField, StructType
+from firesteel.sql.types import DataType, StructField, StructType, schema_from_json
 
-schema_of = functools.lru_cache(maxsize=64)(parse_schema)
+schema_of = functools.lru_cache(maxsize=64)(schema_from_json)
 
 
 def arrow() -> Any:

@@ -13,8 +13,8 @@ from firesteel.errors import (
     PySparkTypeError,
     PySparkValueError,
 )
+from firesteel.sql.quoting import quote_name, quote_text
 from firesteel.sql.types.atomic import AtomicType, DataType, StringType
-from firesteel.sql.utils import quote_name, quote_text
 
 _ESCAPES = str.maketrans({c: "\\" + e for c, e in zip("\n\r\t\f\b\v\a", "nrtfbva", strict=True)})
 
