@@ -70,6 +70,50 @@ def test_a_captured_list_reached_by_a_hidden_route_is_changed_once():
     assert log == [5, 6, 7]
 
 
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_captured_list_kept_as_a_total_is_changed_by_a_later_batch(nested):
+    log = []
+    logs = [0] * 40 + [log]
+
+    def keep(total, n):
+        if n == 0:
+            return logs[n - 1] if nested else log
+        if n == 5:
+            total.append(n)
+        return total
+
+    assert jit.Chain([], min_rows=0).fold([[0, 1], [2, 3], [4, 5]], [], keep) is log
+    assert log == [5]
+
+
+def test_a_captured_list_that_cpython_made_the_total_is_not_copied():
+    log = []
+
+    def keep(total, n):
+        try:
+            total.append(6 // n)
+        except ZeroDivisionError:
+            return log
+        return total
+
+    assert jit.Chain([], min_rows=0).fold([[1], [0], [2], [3]], [], keep) is log
+    assert log == [3, 2]
+
+
+def test_a_total_of_its_own_stays_compiled():
+    weights = [1, 2, 3]
+
+    def keep(total, n):
+        try:
+            return [*total, [weights[6 // n]]]
+        except ZeroDivisionError:
+            return total
+
+    chain = jit.Chain([], min_rows=0)
+    assert chain.fold([[6], [0], [3], [7]], [], keep) == [[2], [3], [1]]
+    assert chain.compiled_rows == 3
+
+
 def test_rows_that_share_a_list_see_each_others_changes():
     def grow(row):
         row.append(0)

@@ -7,13 +7,13 @@ import random
 from types import FunctionType, MemberDescriptorType, MethodDescriptorType, ModuleType
 from typing import Any
 
-from firesteel.jit import draws
+from firesteel.jit import draws, records, streams
 from firesteel.jit.bindings import MISSING
 from firesteel.jit.builder import Builder
 from firesteel.jit.registry import REPLACEMENTS, RULES, Call, Outcome
 from firesteel.jit.values import OBJECT, TYPES, Compound, Const, Raises, Unsupported, Value
 
-_PLAIN_LOOKUPS = (object.__getattribute__, tuple.__getattribute__)
+_PLAIN_LOOKUPS = (object.__getattribute__, tuple.__getattribute__, random.Random.__getattribute__)
 
 
 def has_method(owner: int | str, name: str) -> bool:
@@ -30,6 +30,10 @@ def attribute(builder: Builder, owner: Value, name: str) -> Outcome:
     found: Outcome | None = None
     if draws.is_generator(owner):
         found = _of_generator(builder, owner, name)
+    elif streams.is_stream(owner) and has_method(streams.KIND, name):
+        found = Compound("method", (owner,), (streams.KIND, name))
+    elif isinstance(owner, Compound) and owner.kind == records.NAMED_TUPLE:
+        found = records.attribute(builder, owner, name)
     elif isinstance(owner, Const):
         found = _of_object(builder, owner, name)
     if found is None:

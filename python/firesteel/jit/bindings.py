@@ -45,6 +45,7 @@ _READERS: dict[str, Callable[[Any, Any], Any]] = {
     "module": _module,
     "attribute": getattr,
     "broadcast": getattr,
+    "address": lambda stream, _: stream.address,
     "item": lambda container, key: container[key],
     "own": lambda owner, name: vars(owner).get(name, MISSING),
     "inherited": lambda owner, name: _class_member(type(owner), name),
@@ -112,7 +113,7 @@ class Bindings:
         number = self._by_path.get(path)
         if number is None:
             value, number = _read(owner, how, name), len(self.objects)
-            varies = path in self._varying
+            varies = how == "address" or path in self._varying
             self.objects.append(value)
             self._paths.append(path)
             self._varies.append(varies)

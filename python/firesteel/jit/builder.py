@@ -20,6 +20,7 @@ from firesteel.jit.values import (
     LOADED,
     NONE,
     OBJECT,
+    SAMPLE_BREADTH,
     SET,
     STR,
     TAGS,
@@ -65,11 +66,15 @@ class Builder:
         self.may_read_ahead = True
         """Whether an item of a captured container may be read before the program runs."""
         self.has_read_ahead = False
+        self.takes_records = False
+        """Whether the outermost function takes apart any dict that a call returns to it."""
+        self.sample_breadth = SAMPLE_BREADTH
+        self.captured_shapes: dict[int, Shape] = {}
+        """For the number of each read that gives a container, the types in it."""
         self._argument_count = argument_count
         self._variables = 0
         self._labels = BAIL_LABEL
         self._pool: dict[Any, int] = {}
-        self._captured_shapes: dict[int, Shape] = {}
 
     def variable(self, is_float: bool = False) -> int:
         number = self._variables
@@ -243,9 +248,10 @@ class Builder:
         word = self.integer("argument", self.argument_of(read))
         if tag < TUPLE:
             return self.unbox(tag, word)
-        if read not in self._captured_shapes:
-            self._captured_shapes[read] = Shape() if tag == SET else Shape().observe(value)
-        return Var(tag, word, self._captured_shapes[read], CAPTURED, value)
+        if read not in self.captured_shapes:
+            shape = Shape() if tag == SET else Shape().observe(value, self.sample_breadth)
+            self.captured_shapes[read] = shape
+        return Var(tag, word, self.captured_shapes[read], CAPTURED, value)
 
 
 def _float_key(item: Any) -> int | None:

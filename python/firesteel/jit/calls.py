@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodDescriptorType, MethodType
 from typing import Any
 
-from firesteel.jit import draws, prelude
+from firesteel.jit import containers, draws, prelude, records
 from firesteel.jit.attributes import has_method
 from firesteel.jit.bindings import MISSING, is_bound_built_in
 from firesteel.jit.builder import Builder
@@ -84,6 +84,11 @@ def call(
     if kind is operator.itemgetter:
         keys = capture(function, "reduced")
         return call(builder, Const(prelude.get_items), [keys, *arguments], keywords)
+    if function is dict and keywords and not arguments:
+        return containers.make_dict(builder, list(map(Const, keywords)), list(keywords.values()))
+    if records.is_named_tuple_class(builder, function):
+        new = capture(builder.bindings.get(function, "class", "__new__"), "attribute", "__func__")
+        return call(builder, new, [callee, *arguments], keywords)
     if kind is FunctionType and function not in RULES and not _is_foreign(function):
         return _enter_function(builder, function, arguments, keywords)
     if kind in (FunctionType, BuiltinFunctionType, type, Primitive):

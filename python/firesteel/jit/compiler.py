@@ -43,15 +43,21 @@ class Compiled:
     forks: Sequence[Position] = ()
     changes_loaded: bool = False
     seeds: bool = False
+    returned: Sequence[tuple[int, bool]] = ()
+    """Each read, not of a broadcast, whose parts may be in the result; and if the whole may."""
 
 
 def compile_loop(
-    loop: Any, examples: Sequence[Sequence[Any]], functions: Sequence[Any], experience: Experience
+    loop: Any,
+    examples: Sequence[Sequence[Any]],
+    functions: Sequence[Any],
+    experience: Experience,
+    takes_records: bool = False,
 ) -> Compiled:
     """`examples` has some values for each parameter. The last parameter takes back the result."""
     for may_read_ahead in (True, False):
         builder = Builder(Bindings(functions, experience.varying), 2 * len(examples))
-        builder.may_read_ahead = may_read_ahead
+        builder.may_read_ahead, builder.takes_records = may_read_ahead, takes_records
         try:
             compiled = _compile(builder, loop, examples, experience)
         except Exception as error:  # Even a fault of ours must not cost the user an answer.
@@ -103,6 +109,7 @@ def _compile(
         builder.emit("result", fork.value.tag_variable, 1)
         builder.emit("return", builder.const(UNEXPECTED_TYPE))
     flatten_branches(builder)
+    in_result = shapes[-1].places()
     return Compiled(
         bindings,
         _assemble(builder),
@@ -111,6 +118,11 @@ def _compile(
         forks=[fork.state.position for fork in specialiser.forks],
         changes_loaded=builder.changes_loaded,
         seeds=builder.seeds,
+        returned=[
+            (read, shape.is_among(in_result))
+            for read, shape in builder.captured_shapes.items()
+            if shape.places() & in_result and not bindings.is_broadcast(read)
+        ],
     )
 
 

@@ -1,9 +1,11 @@
 """Tuples, lists, dicts, sets, ranges, and iterators over them."""
 
 import operator
+from collections.abc import Sequence
 
 from firesteel.jit.bindings import MISSING
 from firesteel.jit.builder import BAIL_LABEL, Builder
+from firesteel.jit.records import as_plain_tuple, as_record
 from firesteel.jit.registry import RULES, Call, Outcome, Rule, primitive, rule
 from firesteel.jit.values import (
     BOOL,
@@ -101,20 +103,25 @@ def _make_set(builder: Builder, *items: Value) -> Value:
     return made
 
 
-@rule("make_dict")
-def _make_dict(builder: Builder, *keys_and_values: Value) -> Value:
+def make_dict(builder: Builder, keys: Sequence[Value], values: Sequence[Value]) -> Value:
+    if record := as_record(builder, keys, values):
+        return record
     made = builder.call("dict", DICT)
-    for key, value in zip(keys_and_values[::2], keys_and_values[1::2], strict=True):
+    for key, value in zip(keys, values, strict=True):
         _set_item(builder, made, key, value)
     return made
+
+
+@rule("make_dict")
+def _make_paired_dict(builder: Builder, *keys_and_values: Value) -> Value:
+    return make_dict(builder, keys_and_values[::2], keys_and_values[1::2])
 
 
 @rule("make_keyed_dict")
 def _make_keyed_dict(builder: Builder, *values_then_keys: Value) -> Value:
     *values, keys = values_then_keys
     assert isinstance(keys, Compound)
-    pairs = zip(keys.items, values, strict=True)
-    return _make_dict(builder, *(part for pair in pairs for part in pair))
+    return make_dict(builder, keys.items, values)
 
 
 @rule("slice")
@@ -146,6 +153,7 @@ def _make_range(
 
 @rule(len)
 def _length(builder: Builder, value: Value) -> Outcome:
+    value = as_plain_tuple(value)
     if isinstance(value, Compound):
         if value.kind == "range":
             return Call("range_length", *value.items)
@@ -162,6 +170,13 @@ def _length(builder: Builder, value: Value) -> Outcome:
 
 @rule("getitem", operator.getitem)
 def get_item(builder: Builder, container: Value, key: Value) -> Outcome:
+    container = as_plain_tuple(container)
+    if isinstance(container, Compound) and container.kind == "dict of keywords":
+        if isinstance(key, Const) and key.tag == STR and key.value in container.detail:
+            container, key = (
+                Compound("tuple", container.items),
+                Const(container.detail.index(key.value)),
+            )
     if container.tag == DICT:
         table = as_heap(builder, container)
         known = _read_ahead(builder, table, key)
@@ -366,6 +381,7 @@ def _to_set(builder: Builder, items: Value | None = None) -> Outcome:
 
 @rule("sequence")
 def _as_sequence(builder: Builder, items: Value) -> Outcome:
+    items = as_plain_tuple(items)
     return items if items.tag in SEQUENCES else to_list(builder, items)
 
 
@@ -405,6 +421,7 @@ def unpack(builder: Builder, sequence: Value, count: int) -> list[Value]:
 
 @rule(iter)
 def iterate(builder: Builder, items: Value) -> Outcome:
+    items = as_plain_tuple(items)
     if isinstance(items, Ref):
         return items
     if isinstance(items, Const) and type(items.value) is frozenset or items.tag == SET:
@@ -460,61 +477,3 @@ def dict_entry(builder: Builder, table: Value, position: Value) -> Value:
     address = item_address(builder, whole, builder.word(index(builder, position)))
     key = builder.load(address, 0, whole.shape.part("key"), whole)
     return Compound("tuple", (key, builder.load(address, 16, whole.shape.part("value"), whole)))
-
-
-@primitive
-def dict_slot(builder: Builder, table: Value, key: Value) -> Value:
-    """The address of a key's value, added if need be. It is good until the next key is added."""
-    return builder.call("entry", INT, as_heap(builder, table), key)
-
-
-@primitive
-def slot_is_new(builder: Builder, slot: Var) -> Value:
-    tag = builder.integer("load", slot.variable, 0)
-    return Var(BOOL, builder.integer("ilt", tag, builder.const(0)))
-
-
-@primitive
-def slot_value(builder: Builder, table: Var, slot: Var) -> Value:
-    return builder.load(slot.variable, 0, table.shape.part("value"), table)
-
-
-@primitive
-def fill_slot(builder: Builder, table: Var, slot: Var, value: Value) -> Value:
-    builder.store(slot.variable, builder.box(value))
-    table.shape.part("value").expect(value)
-    return _NOTHING
-
-
-@primitive
-def is_on_heap(builder: Builder, value: Value) -> Value:
-    if isinstance(value, Dyn):
-        return Var(BOOL, builder.integer("ige", value.tag_variable, builder.const(STR)))
-    return Const(value.tag >= STR)
-
-
-@primitive
-def mark_heap(builder: Builder) -> Value:
-    return builder.call("mark", INT)
-
-
-@primitive
-def free_since(builder: Builder, mark: Value, kept: Value) -> Value:
-    """Frees what was made since the mark, unless `kept` may point into it."""
-    values, skip = [kept], builder.const(0)
-    while values:
-        value = values.pop()
-        if isinstance(value, Dyn):
-            on_heap = builder.integer("ige", value.tag_variable, builder.const(STR))
-            skip = builder.integer("bor", skip, on_heap)
-        elif isinstance(value, Compound):
-            values += value.items
-        elif not isinstance(value, Const) and not NONE <= value.tag < STR:
-            return _NOTHING
-    free, done = builder.label(), builder.label()
-    builder.emit("branch", skip, done, free)
-    builder.emit("label", free)
-    builder.runtime("release", [mark])
-    builder.emit("jump", done)
-    builder.emit("label", done)
-    return _NOTHING

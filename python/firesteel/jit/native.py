@@ -10,9 +10,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from firesteel.jit import containers, prelude
+from firesteel.jit import housekeeping, prelude
 from firesteel.jit.blocks import HEAP_LIMIT, NO_LIMIT, Block, Dumped, Lines, cut, new_heap, size_of
+from firesteel.jit.compiler import Compiled
 from firesteel.jit.programs import Loop, Packed, first_rows
+from firesteel.jit.sharing import has_shared_part
 from firesteel.jit.sinks import Collect, Sink
 from firesteel.jit.steps import define, loop_body
 
@@ -22,7 +24,7 @@ _WORK_PER_CHECKPOINT = 8
 _BYTES_PER_ROW = 16
 _BAILS_BEFORE_GIVING_UP = 3
 _LEAST_HEAP = 16 << 20
-_NAMES = {**vars(containers), **vars(prelude), "index": operator.index}
+_NAMES = {**vars(housekeeping), **vars(prelude), "index": operator.index}
 
 
 @lru_cache(maxsize=256)
@@ -57,6 +59,9 @@ class NativeRun:
         """The state at the last checkpoint, if the sink's own is older."""
         self._since_checkpoint: list[Block] = []
         self._whole_block: Block | None = None
+        self._zero = sink.state
+        self._has_run_in_cpython = False
+        self._checked: Compiled | None = None
         self._state_size = self._successes = self._bails = 0
         self.finished_rows = 0
         self.has_given_up = False
@@ -129,6 +134,7 @@ class NativeRun:
 
     def _hand_over(self, batches: list[Block]) -> list[Block]:
         self.settle()
+        self._has_run_in_cpython = True
         if self._loop is not None:
             self._loop.forget_bindings()
         return batches
@@ -172,6 +178,8 @@ class NativeRun:
             self.has_given_up = True
         assert loop.compiled is not None
         self.obstacle = loop.compiled.obstacle
+        if not self.has_given_up and self._may_share_total(loop):
+            self.has_given_up, self.obstacle = True, "may keep a shared list or dict in its total"
         if self.has_given_up:
             return False
         if loop.compiled.changes_loaded and not self._has_no_shared_parts(batch):
@@ -183,6 +191,24 @@ class NativeRun:
             heap.expect_seeds(rows)
         self._live = loop.run(heap, [rows, state])
         return self._live is not None
+
+    def _may_share_total(self, loop: Loop) -> bool:
+        """Whether the program, or CPython before it, can put another's container in the state."""
+        if isinstance(self._sink, Collect):
+            return False
+        if self._has_run_in_cpython or self._checked is not loop.compiled:
+            if loop.may_return_captured() or (self._has_run_in_cpython and self._is_state_shared()):
+                return True
+        self._has_run_in_cpython, self._checked = False, loop.compiled
+        return False
+
+    def _is_state_shared(self) -> bool:
+        if self._sink.state is self._zero:  # The caller holds that, but does not look at it.
+            return has_shared_part(self._zero)
+        holder, self._sink.state = [self._sink.state], None
+        is_shared = has_shared_part(holder)
+        (self._sink.state,) = holder
+        return is_shared
 
     def _load(self, batch: Block) -> Packed | None:
         if isinstance(batch, Lines):

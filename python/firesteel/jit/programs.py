@@ -10,6 +10,7 @@ from typing import Any
 from firesteel import _core
 from firesteel.jit.blocks import NO_LIMIT, new_heap
 from firesteel.jit.compiler import DONE, UNEXPECTED_TYPE, Compiled, Experience, compile_loop
+from firesteel.jit.sharing import has_mutable
 from firesteel.jit.values import INT, LIST, NONE, STR
 
 Packed = tuple[int, int]
@@ -75,8 +76,9 @@ class Loop:
     random generators' states back to CPython. Leaving out `close` rolls the draws back.
     """
 
-    def __init__(self, source: Any, functions: Sequence[Any]) -> None:
+    def __init__(self, source: Any, functions: Sequence[Any], takes_records: bool = False) -> None:
         self._source = source
+        self._takes_records = takes_records
         self._functions = functions
         key = source, *map(_identity, functions)
         self._entry = _entries.setdefault(key, _Entry())
@@ -91,6 +93,17 @@ class Loop:
         self._stores: list[_core.Heap] = []
         self._generators: list[tuple[random.Random, Packed]] = []
         self._watched: list[tuple[Packed, bytes | None]] = []
+
+    @property
+    def draws_from_captured(self) -> bool:
+        """Whether the prepared program uses a `random.Random` from outside, as `random` does."""
+        return any(type(value) is random.Random for value in self._captured)
+
+    def may_return_captured(self) -> bool:
+        """Whether the prepared program's result may hold a captured list, dict or set."""
+        assert self.compiled is not None
+        values = dict(zip(self.compiled.captured, self._captured, strict=True))
+        return any(has_mutable(values[read], whole) for read, whole in self.compiled.returned)
 
     def forget_bindings(self) -> None:
         """To be called when the functions have run in CPython, where they may change anything."""
@@ -107,7 +120,9 @@ class Loop:
                 break
         else:
             experience = self._entry.experience
-            compiled = compile_loop(self._source, examples(), self._functions, experience)
+            compiled = compile_loop(
+                self._source, examples(), self._functions, experience, self._takes_records
+            )
             variants[:] = [compiled, *variants][:_MOST_VARIANTS]
             objects = compiled.bindings.repeat(self._functions)
         if objects is None:

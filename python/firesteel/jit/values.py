@@ -19,6 +19,7 @@ INTEGRAL = (BOOL, INT)
 NUMERIC = (BOOL, INT, FLOAT)
 SEQUENCES = (TUPLE, LIST)
 LEAST_INT, GREATEST_INT = -(1 << 63), (1 << 63) - 1
+SAMPLE_BREADTH = 32
 
 # Where a container came from: made by this code, read from the heap, or bound from outside.
 FRESH, LOADED, CAPTURED = range(3)
@@ -85,6 +86,20 @@ class Shape:
             for part in [part for name, part in parts.items() if isinstance(name, int)]:
                 items.unify(part)
 
+    def places(self) -> set[Shape]:
+        """This place and all within it. Two shapes with one in common may hold the same object."""
+        found: set[Shape] = set()
+        waiting = [self]
+        while waiting:
+            shape = waiting.pop()._root()
+            if shape not in found:
+                found.add(shape)
+                waiting += shape._parts.values()
+        return found
+
+    def is_among(self, places: set[Shape]) -> bool:
+        return self._root() in places
+
     def unify(self, other: Shape) -> None:
         mine, theirs = self._root(), other._root()
         if mine is theirs:
@@ -107,7 +122,7 @@ class Shape:
         elif isinstance(value, Var) and value.tag >= TUPLE:
             self.unify(value.shape)
 
-    def observe(self, example: Any, breadth: int = 32) -> Shape:
+    def observe(self, example: Any, breadth: int = SAMPLE_BREADTH) -> Shape:
         """Notes the types in a sample of a real value."""
         tag = TAGS.get(type(example))
         if tag is None:
