@@ -12,7 +12,7 @@ Errors are made by `firesteel.errors.from_core(class_name, condition, message)`.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 def parse_type(ddl: str) -> str:
     """Reads `array<int>` or `a int, b string`."""
@@ -35,6 +35,39 @@ def stream_words(state: Sequence[int], count: int) -> list[int]:
 
 def normals_from_words(first: Sequence[int], second: Sequence[int]) -> list[tuple[float, float]]:
     """The pair of normal draws that the simulation kernels make of each pair of words."""
+
+def sobol_points(first: int, count: int, dimensions: int) -> Any:
+    """A NumPy matrix of Sobol points, unscrambled, in Gray-code order. At most 21,201 dimensions."""
+
+class Stream:
+    """The random numbers of one trial at a time. They depend on the seed and the trial alone.
+
+    `method` is one of:
+
+    - plain: each trial has a xoshiro256++ generator of its own.
+    - antithetic: trials 2k and 2k + 1 share one. The odd one mirrors each draw.
+    - sobol: trial t is point `t // replicates` of the independently scrambled sequence
+      `t % replicates`. Each `uniform`, `normal` and `exponential` takes the next dimension. Other
+      draws, and those past the last dimension, come from a plain generator.
+
+    A parameter out of range gives NaN or -1, so check it first.
+    """
+
+    def __init__(self, seed: int, method: str, replicates: int) -> None: ...
+    @property
+    def address(self) -> int:
+        """For the instructions `stream:NAME`. It is valid as long as this object lives."""
+    def start(self, trial: int) -> None: ...
+    def uniform(self) -> float:
+        """Strictly between 0 and 1."""
+    def normal(self) -> float: ...
+    def exponential(self) -> float: ...
+    def bits(self, count: int) -> int:
+        """`count` lies between 1 and 63."""
+    def gamma(self, shape: float) -> float: ...
+    def poisson(self, mean: float) -> int:
+        """`mean` lies between 0 and 1e18."""
+    def binomial(self, count: int, probability: float) -> int: ...
 
 class Table:
     """Rows in memory, as Arrow batches."""
@@ -87,6 +120,15 @@ class Expr:
     `+ - * / % div & | ^ ~ = <=> < <= > >= and or not negative`, `in(x, a, b, ...)`,
     `when(c1, v1, c2, v2, ..., [otherwise])`, `[](x, key)` for an item or a field,
     `with_field(s, 'a.b', value)` and `drop_fields(s, 'a.b', ...)`. `count(*)` takes `column("*")`.
+
+    `_random_NAME(seed, id, ...)` draws by two bigints, with a stream of its own for each name:
+    `uniform(low, high)`, `normal(mean, stddev)`, `lognormal(mu, sigma)`, `exponential(rate)`,
+    `gamma(shape, scale)`, `beta(a, b)`, `student_t(freedom)`, `poisson(mean)`, `binomial(n, p)`, and
+    `choice(weights)`, which gives a position. A null gives null, and a bad parameter an error.
+
+    The aggregate `_exact_products(x, y)` sums `x * y` over doubles, the same in any order, to 190
+    bits below the largest term. It gives decimals `[k, a0, a1, ...]`, which stand for the sum of
+    `a_i * 2 ** (64 * (k + i))`; or `[]` after a NaN or an infinity.
     """
 
     @staticmethod
@@ -207,6 +249,29 @@ class Frame:
     def input_files(self) -> list[str]: ...
     def is_local(self) -> bool: ...
     def runs_python(self) -> bool: ...
+    def marked(self, key: str) -> list[tuple[str, Frame | None]]:
+        """Each column with `key` in its metadata that this frame has, or was computed from.
+
+        Gives the metadata, and this frame with the column added last, as `key`. That is `None` if
+        the rows no longer have one value of it, as after an aggregate.
+        """
+    def commit(
+        self,
+        folder: str,
+        keys: Sequence[str],
+        repeated: str,
+        replace: bool,
+        removed: Frame | None = None,
+    ) -> None:
+        """Commits these rows to a shared table, all or nothing, and clears files that it no longer
+        needs. The caller has made the folder, and keeps other writers out.
+
+        With `replace`, or if there is no table yet, they become the table, with this schema and
+        `keys`. Else they must have the table's types, in order, and the rows with the keys in
+        `removed` go first. A key that exists, or comes twice, is as `repeated` says: replace
+        (the last wins), skip (the first wins) or error (DUPLICATE_KEY). A null key is NULL_KEY, and
+        a full store TABLE_STORE_FULL.
+        """
     def write(
         self,
         format: str,
@@ -276,29 +341,127 @@ class Session:
         """Says how to find the tables that a subquery in `Expr.parse` names."""
     def clear_caches(self, path: str | None = None) -> None:
         """Uncaches every frame; or, given a path, empties the caches of those that read it."""
-    def portfolio(
+    def simulate(self, model: str, first: int, count: int, partitions: int) -> Frame:
+        """The trials from `first` on, as `trial` and the kernel's columns. `model` is JSON:
+
+        `{"seed": unsigned, "method": as for Stream, "replicates": n, "kernel": {NAME: {...}}}`
+
+        - `portfolio`: initial, deposit, years, mean, stddev, paths. Gives `value`.
+        - `casino`: fund, stake, games, win_probability. Gives `fund` and `games`. Plain only.
+        - `option`: spot, strike, rate, dividend, volatility and maturity (both above 0), steps
+          (1 to 100,000), put, paths, and payoff, which is `"european"`,
+          `{"asian": {"geometric": flag}}` or
+          `{"barrier": {"level": x, "up": flag, "knock_in": flag, "continuous": flag}}`. The average
+          and a discrete barrier look at the ends of the steps; a barrier at the start too. Gives
+          `value`, `delta`, `vega` and `control`, all discounted. The control of a European or a
+          geometric Asian option is the last price; of an arithmetic one, the geometric one's
+          payoff; of a barrier option, the European one's.
+        - `loss`: positions, means, factor (a row for each asset; times its transpose, the
+          covariance), freedom (null for normal returns, else above 2), logarithmic (a position
+          earns `exp(return) - 1`), returns. Gives `loss`.
+
+        `paths` adds the array `path`, from the start on, and `returns` the array `returns`. With
+        Sobol points, steps in time are made by a Brownian bridge. The setting
+        spark.firesteel.sim.instructionSet picks one of `instruction_sets()`.
+        """
+    def shared(self, snapshot: Snapshot) -> Frame:
+        """A filter that gives each key column one value uses the index."""
+    def attach(self, cluster: Cluster) -> None:
+        """From now on, this session and its forks run their stages there."""
+
+class Snapshot:
+    """One version of a shared table, mapped into memory. Later commits don't change it."""
+
+    @staticmethod
+    def open(folder: str) -> Snapshot | None:
+        """`None` if the folder has no `manifest.json`. It takes no lock."""
+    @property
+    def schema(self) -> str: ...
+    @property
+    def keys(self) -> list[str]: ...
+    @property
+    def version(self) -> int:
+        """How many commits the table has had."""
+    @property
+    def size(self) -> int:
+        """The bytes of its files."""
+    @property
+    def is_current(self) -> bool:
+        """Whether nothing has been committed or dropped since."""
+    def __len__(self) -> int: ...
+    def get(self, key: Sequence[Any]) -> list[Any] | None:
+        """The row with this key, both as stored values."""
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+class Stage:
+    """On the driver, the tasks of one stage. It holds all that `inputs` and `owners` give."""
+
+    @property
+    def id(self) -> int: ...
+    @property
+    def count(self) -> int:
+        """Task `n` makes the output numbered `id + n`, which is unique in the driver."""
+    @property
+    def payload(self) -> bytes:
+        """For `Executor.load`. The same bytes compute the same outputs again, at any later time."""
+    @property
+    def owners(self) -> list[Any]:
+        """The `owners` of its Python functions."""
+    @property
+    def is_cancelled(self) -> bool: ...
+    def inputs(self, task: int) -> list[tuple[Any, int, int, int]]:
+        """What a task reads of earlier outputs: (holder, first row, end row, bytes)."""
+    def finish(self, task: int, result: bytes, holder: Any) -> None:
+        """Takes a task's result, once. If the task failed, this raises its error.
+
+        `holder` stands for the output's blocks. The core keeps it while it may need those.
+        """
+
+class Cluster(Protocol):
+    """Its methods are called on a thread of the core, by several jobs at once."""
+
+    def capacity(self) -> tuple[int, int]:
+        """How many tasks can run at once, and the least bytes of memory that one has."""
+    def run(self, stage: Stage) -> None:
+        """Returns once each task is finished or the stage is cancelled. An exception fails the job.
+
+        No task of the stage may still run by then.
+        """
+
+class Executor:
+    """Runs tasks on one node, with Python workers of its own."""
+
+    def __init__(
         self,
-        trials: int,
-        partitions: int,
-        seed: int,
-        initial: float,
-        deposit: float,
-        years: int,
-        mean: float,
-        stddev: float,
-    ) -> Frame:
-        """The setting spark.firesteel.sim.instructionSet picks one of `instruction_sets()`."""
-    def casino(
+        worker_command: Sequence[str],
+        worker_environment: dict[str, str],
+        settings: dict[str, str],
+    ) -> None:
+        """Of `settings`, spark.driver.memory is its budget and spark.local.dir takes its spills."""
+    def load(self, payload: bytes) -> LoadedStage: ...
+    def stop(self) -> None: ...
+
+class LoadedStage:
+    """A stage on an executor. Keep it while its tasks come, as they share a join's built side."""
+
+    def run(
         self,
-        players: int,
-        partitions: int,
-        seed: int,
-        fund: float,
-        stake: float,
-        games: int,
-        win_probability: float,
-    ) -> Frame:
-        """`fund` is a double column."""
+        task: int,
+        fetch: Callable[[int, int], tuple[int, Any]],
+        put: Callable[[int, Any], None],
+    ) -> tuple[bytes, int | None]:
+        """Runs a task, without the GIL. Several threads may do so at once.
+
+        An output is a run of rows in blocks, which are Arrow streams of up to some 16 MB. The task
+        calls `put(rows, block)` for each of its own in turn, with a NumPy array of bytes.
+        `fetch(output, row)` must give the block that holds that row: its first row, and its
+        array. An exception of either is raised here.
+
+        Gives the result for `Stage.finish`, and a shape, which is `None` if the task failed. An
+        output that was computed again can stand in for the first only if its shape is the same.
+        """
+    def cancel(self) -> None:
+        """Stops its tasks, for good."""
 
 class Channel:
     """A worker's end of the socket. The two ends take turns, so neither can block the other."""
@@ -395,6 +558,7 @@ class Program:
       `return a` ends with a status.
     - `libm:NAME d a [b]`: a function of one or two doubles from the process's C library.
     - `refill generator`.
+    - `stream:NAME d address [a [b]]`: a method of the `Stream` at that address. `start` gives 0.
     - `op:NAME tag payload label (tag payload)...`: calls an operation on values, sets `tag` and
       `payload` to its result, or jumps to `label` where CPython would raise or might differ.
 

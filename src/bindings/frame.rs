@@ -335,6 +335,18 @@ impl Frame {
             .any(|node| matches!(node.op, Op::MapPartitions(_)) || node.exprs.iter().any(|expr| expr.has(Has::PYTHON))))
     }
 
+    fn marked(&self, py: Python<'_>, key: &str) -> PyResult<Vec<(String, Option<Frame>)>> {
+        let plan = self.plan()?;
+        let found = plan.marked(key).into_iter().map(|marked| {
+            let revealed = plan.revealing(&marked).map(|(wider, attr)| {
+                let added = (Column::holding(key, &Expr::column(&attr)), Expr::column(&attr));
+                Frame::of(self.session.bind(py), wider.project(Plan::passed(&plan.visible()).chain([added])))
+            });
+            (marked.metadata.as_deref().unwrap_or_default().to_string(), revealed)
+        });
+        Ok(found.collect())
+    }
+
     fn write(
         &self,
         py: Python<'_>,

@@ -5,6 +5,7 @@ mod expr;
 mod frame;
 mod heap;
 mod session;
+mod stream;
 mod table;
 mod values;
 
@@ -13,8 +14,6 @@ use pyo3::prelude::*;
 use crate::base::{Error, Settings};
 use crate::formats::{listing, store::located};
 use crate::functions::semi::Options;
-use crate::sim::dispatch::InstructionSet;
-use crate::sim::streams::{LANES, Streams};
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> PyErr {
@@ -64,28 +63,12 @@ fn list_files(paths: Vec<String>) -> PyResult<Vec<(String, u64)>> {
     Ok(files.iter().map(|file| (file.path.display().to_string(), file.size)).collect())
 }
 
-#[pyfunction]
-fn instruction_sets() -> Vec<String> {
-    InstructionSet::available().into_iter().map(InstructionSet::name).collect()
-}
-
-#[pyfunction]
-fn stream_words(state: [u64; 4], count: usize) -> Vec<u64> {
-    let mut streams = Streams(state.map(|word| [word; LANES]));
-    (0..count).map(|_| streams.next(0)).collect()
-}
-
-#[pyfunction]
-fn normals_from_words(first: Vec<u64>, second: Vec<u64>) -> Vec<(f64, f64)> {
-    first.into_iter().zip(second).map(|(first, second)| crate::sim::normal::pair(first, second)).collect()
-}
-
 #[pymodule]
 mod _core {
     #[pymodule_export]
     use super::{
         channel::Channel, expr::PyExpr, expr::PyFunction, frame::Frame, function_names, heap::PyHeap, heap::PyProgram,
-        instruction_sets, list_files, normals_from_words, parse_type, session::PySession, stream_words, table::PyTable,
-        tokenize,
+        list_files, parse_type, session::PySession, stream::PyStream, stream::instruction_sets,
+        stream::normals_from_words, stream::sobol_points, stream::stream_words, table::PyTable, tokenize,
     };
 }

@@ -19,8 +19,8 @@ use crate::functions::semi::Options;
 use crate::plan::{Context, Local, Plan, Query, Range, Step, Term, Trials};
 use crate::runtime::{Event, Job, Memory, STACK_BYTES, catch_panic};
 use crate::session::{Session, actions};
+use crate::sim::Model;
 use crate::sim::dispatch::InstructionSet;
-use crate::sim::{Casino, Portfolio, Simulation};
 use crate::sql::Parameters;
 use crate::workers::Workers;
 
@@ -136,30 +136,6 @@ impl PySession {
         }
         interruption.and(tell())?;
         Ok(outcome?)
-    }
-
-    fn simulate(
-        this: &Bound<'_, Self>,
-        simulation: impl Simulation + 'static,
-        count: u64,
-        parts: usize,
-    ) -> PyResult<Frame> {
-        let settings = this.get().session.settings();
-        let wanted = settings.text("spark.firesteel.sim.instructionSet").to_lowercase();
-        let set = InstructionSet::available().into_iter().find(|set| wanted.is_empty() || set.name() == wanted);
-        let set = set.ok_or_else(|| {
-            error!(
-                IllegalArgument,
-                "INVALID_CONF_VALUE",
-                "This processor has no instruction set '{wanted}', only {}.",
-                super::instruction_sets().join(", ")
-            )
-        })?;
-        let fields = [vec![Field::new("trial", DataType::Long, false)], simulation.fields()].concat();
-        Ok(Frame::of(
-            this,
-            Plan::scan(Trials { simulation: Arc::new(simulation), count, parts: parts.max(1), set }, &fields),
-        ))
     }
 }
 
@@ -319,32 +295,11 @@ impl PySession {
         Ok(())
     }
 
-    #[allow(clippy::too_many_arguments)]
-    fn portfolio(
-        this: &Bound<'_, Self>,
-        trials: u64,
-        partitions: usize,
-        seed: i128,
-        initial: f64,
-        deposit: f64,
-        years: u64,
-        mean: f64,
-        stddev: f64,
-    ) -> PyResult<Frame> {
-        Self::simulate(this, Portfolio { seed: seed as u64, initial, deposit, years, mean, stddev }, trials, partitions)
-    }
-
-    #[allow(clippy::too_many_arguments)]
-    fn casino(
-        this: &Bound<'_, Self>,
-        players: u64,
-        partitions: usize,
-        seed: i128,
-        fund: f64,
-        stake: f64,
-        games: u64,
-        win_probability: f64,
-    ) -> PyResult<Frame> {
-        Self::simulate(this, Casino { seed: seed as u64, fund, stake, games, win_probability }, players, partitions)
+    fn simulate(this: &Bound<'_, Self>, model: &str, first: u64, count: u64, partitions: usize) -> PyResult<Frame> {
+        let (model, settings) = (Arc::new(Model::from_json(model)?), this.get().session.settings());
+        let set = InstructionSet::named(settings.text("spark.firesteel.sim.instructionSet"))?;
+        let fields = [vec![Field::new("trial", DataType::Long, false)], model.fields()].concat();
+        let trials = Trials { model, numbers: first..first.saturating_add(count), parts: partitions.max(1), set };
+        Ok(Frame::of(this, Plan::scan(trials, &fields)))
     }
 }

@@ -12,6 +12,7 @@ mod conditional;
 pub mod datetime;
 pub mod decimal;
 mod digests;
+pub mod distributions;
 mod entry;
 pub mod hashes;
 mod math;
@@ -50,6 +51,7 @@ static REGISTRY: LazyLock<HashMap<&'static str, Vec<Entry>>> = LazyLock::new(|| 
         conditional::entries,
         datetime::entries,
         digests::entries,
+        distributions::entries,
         hashes::entries,
         math::entries,
         semi::entries,

@@ -16,6 +16,7 @@ use cranelift_module::{Module, default_libcall_names};
 use super::twister::Twister;
 use super::{Heap, Item, Operation, operation};
 use crate::base::{Error, Result};
+use crate::sim::Stream;
 
 pub struct Instruction {
     pub name: String,
@@ -287,6 +288,9 @@ impl<'a> Translator<'a> {
         if let Some(function) = name.strip_prefix("libm:") {
             return self.call(library_function(function)?, &values, Some(F64));
         }
+        if let Some(method) = name.strip_prefix("stream:") {
+            return self.call(stream_method(method)?, &values, Some(kind));
+        }
         let same_kind = sources.first().is_some_and(|source| self.kind(*source) == kind);
         let ins = self.builder.ins();
         macro_rules! plain {
@@ -329,4 +333,16 @@ fn library_function(name: &str) -> Option<usize> {
     let name = CString::new(name).ok()?;
     // SAFETY: `dlsym` only reads the name.
     Some(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) } as usize).filter(|address| *address != 0)
+}
+
+fn stream_method(name: &str) -> Option<usize> {
+    macro_rules! among {
+        ($($method:ident)*) => {
+            match name {
+                $(stringify!($method) => Some(Stream::$method as *const () as usize),)*
+                _ => None,
+            }
+        };
+    }
+    among!(start uniform normal exponential bits gamma poisson binomial)
 }

@@ -2,6 +2,7 @@
 
 mod evaluate;
 mod expr;
+mod lineage;
 mod node;
 mod query;
 mod source;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, Int64Array};
 
 use super::Expr;
-use crate::base::{BATCH_ROWS, Batch, Result, Settings, Stream};
+use crate::base::{BATCH_ROWS, Batch, Result, Settings, Stream, Value};
 use crate::runtime::{Job, Task};
-use crate::sim::Simulation;
+use crate::sim::Model;
 use crate::sim::dispatch::InstructionSet;
 use crate::storage::Piece;
 use crate::workers::Workers;
@@ -71,6 +71,21 @@ pub struct Request {
     /// Conditions on one column each, with its position in the source. They are applied again
     /// above, so a source may use them to skip data, or not.
     pub filters: Vec<(usize, Expr)>,
+}
+
+impl Request {
+    /// The filters that compare a column itself with a constant: the function, and the constant.
+    pub fn comparisons(&self, column: usize) -> impl Iterator<Item = (&'static str, &Value)> {
+        const NAMES: [&str; 5] = ["_less", "_at_most", "_equal", "_at_least", "_greater"];
+        self.filters.iter().filter(move |(at, _)| *at == column).filter_map(|(_, filter)| {
+            let at = NAMES.iter().position(|name| filter.called() == Some(name))?;
+            match &filter.args[..] {
+                [left, right] if left.attr().is_some() => Some((NAMES[at], right.value()?)),
+                [left, right] if right.attr().is_some() => Some((NAMES[NAMES.len() - 1 - at], left.value()?)),
+                _ => None,
+            }
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -221,36 +236,55 @@ impl Source for Range {
 /// A simulation's trials, made as they are read.
 #[derive(Clone)]
 pub struct Trials {
-    pub simulation: Arc<dyn Simulation>,
-    pub count: u64,
+    pub model: Arc<Model>,
+    pub numbers: std::ops::Range<u64>,
     pub parts: usize,
     pub set: InstructionSet,
 }
 
 impl Source for Trials {
     fn partitions(&self, request: &Request, _: &Context) -> Result<Partitions> {
-        let source = self.clone();
+        let (source, mut wanted) = (self.clone(), self.numbers.clone());
+        for (name, bound) in request.comparisons(0).filter_map(|(name, bound)| Some((name, bound.int()?))) {
+            let (at, after) = (bound.max(0) as u64, bound.saturating_add(1).max(0) as u64);
+            let (start, end) = match name {
+                "_equal" => (at, after),
+                "_less" => (0, at),
+                "_at_most" => (0, after),
+                "_greater" => (after, u64::MAX),
+                _ => (at, u64::MAX),
+            };
+            wanted = wanted.start.max(start)..wanted.end.min(end);
+        }
         let all = Partitions::checked(self.parts, move |index, task| {
-            let (Trials { simulation, count, parts, set }, task) = (source.clone(), task.clone());
-            Ok(Box::new(pieces(share(count, index, parts), simulation.batch_rows()).map(move |trials| {
-                let mut batch = simulation.run(trials.clone(), set, &|| task.check())?;
-                batch.columns.insert(0, progression(0, 1, trials));
-                Ok(batch)
-            })))
+            let (Trials { model, parts, set, .. }, task) = (source.clone(), task.clone());
+            let own = share(wanted.end.saturating_sub(wanted.start), index, parts);
+            Ok(Box::new(pieces(wanted.start + own.start..wanted.start + own.end, model.batch_rows()).map(
+                move |trials| {
+                    let mut batch = model.run(trials.clone(), set, &|| task.check())?;
+                    batch.columns.insert(0, progression(0, 1, trials));
+                    Ok(batch)
+                },
+            )))
         });
         Ok(all.select(request.columns.clone()))
     }
 
     fn estimate(&self) -> Estimate {
-        Estimate { rows: self.count as f64, bytes: None }
+        Estimate { rows: (self.numbers.end - self.numbers.start) as f64, bytes: None }
     }
 
     fn name(&self) -> String {
-        format!("Simulate {:?}, trials={}, {}", self.simulation, self.count, self.set.name())
+        format!(
+            "Simulate {}, trials={}, {}",
+            self.model.describe(),
+            self.numbers.end - self.numbers.start,
+            self.set.name()
+        )
     }
 
     fn identity(&self) -> String {
-        String::new()
+        serde_json::to_string(&(&self.model, &self.numbers)).unwrap_or_default()
     }
 }
 

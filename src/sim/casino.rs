@@ -4,26 +4,24 @@
 //! binary digit at a time, a word for each digit, and the first digit that differs from the
 //! probability's settles a game. Every game is so drawn exactly, from some ten words for 64 games.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{Float64Array, Int64Array};
+use serde::{Deserialize, Serialize};
 
-use super::Simulation;
-use super::dispatch::{InstructionSet, Lanes};
 use super::streams::{LANES, Streams};
-use crate::base::{BATCH_ROWS, Batch, DataType, Field, Result};
+use super::{Kernel, Run};
+use crate::base::{Batch, DataType, Field, Result};
 
 /// Digits drawn for all lanes together. They leave one game in 1,024 open.
 const SHARED_DIGITS: u32 = 10;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Casino {
-    pub seed: u64,
-    pub fund: f64,
-    pub stake: f64,
-    pub games: u64,
-    pub win_probability: f64,
+    fund: f64,
+    stake: f64,
+    games: u64,
+    win_probability: f64,
 }
 
 /// A fund as `base + net * stake`, so that a stake such as 0.1 gathers no rounding error.
@@ -95,20 +93,32 @@ fn draw(streams: &mut Streams, threshold: u64) -> [u64; LANES] {
     wins
 }
 
-struct Trials<'a>(Casino, Range<u64>, &'a dyn Fn() -> Result<()>);
+impl Kernel for Casino {
+    fn fields(&self) -> Vec<Field> {
+        vec![Field::new("fund", DataType::Double, false), Field::new("games", DataType::Long, false)]
+    }
 
-impl Lanes for Trials<'_> {
-    type Output = Result<Vec<Player>>;
+    fn draws(&self) -> usize {
+        0
+    }
+
+    fn cost(&self) -> usize {
+        self.games as usize / 32
+    }
+
+    fn keeps_draws(&self) -> bool {
+        false
+    }
 
     #[inline(always)]
-    fn run(self) -> Result<Vec<Player>> {
-        let Trials(Casino { seed, fund, stake, games, win_probability }, trials, check) = self;
+    fn run(&self, run: Run) -> Result<Batch> {
+        let (count, Casino { fund, stake, games, win_probability }) = (run.rows(), self.clone());
         let threshold = (win_probability * 2f64.powi(64)) as u64;
         let certain = if win_probability == 1.0 { u64::MAX } else { 0 };
-        let count = (trials.end - trials.start) as usize;
+
         let mut results = Vec::with_capacity(count + LANES);
-        for first in trials.step_by(LANES) {
-            let mut streams = Streams::new(seed, first);
+        for first in run.trials.step_by(LANES) {
+            let mut streams = Streams::new(run.design.seed, lanes!(|lane| first + lane as u64));
             let mut players = [Player { base: fund, net: 0, played: 0 }; LANES];
             // A bit for each lane whose player has money left.
             let mut solvent = u64::MAX >> (64 - LANES);
@@ -126,29 +136,14 @@ impl Lanes for Trials<'_> {
                     break;
                 }
                 if round % 65_536 == 65_535 {
-                    check()?;
+                    (run.check)()?;
                 }
             }
             results.extend_from_slice(&players);
         }
         results.truncate(count);
-        Ok(results)
-    }
-}
-
-impl Simulation for Casino {
-    fn fields(&self) -> Vec<Field> {
-        vec![Field::new("fund", DataType::Double, false), Field::new("games", DataType::Long, false)]
-    }
-
-    fn batch_rows(&self) -> usize {
-        ((1 << 27) / self.games.max(1) as usize).next_multiple_of(LANES).clamp(LANES, BATCH_ROWS)
-    }
-
-    fn run(&self, trials: Range<u64>, set: InstructionSet, check: &dyn Fn() -> Result<()>) -> Result<Batch> {
-        let players = set.run(Trials(*self, trials, check))?;
-        let funds = Float64Array::from_iter_values(players.iter().map(|player| player.fund(self.stake).max(0.0)));
-        let games = Int64Array::from_iter_values(players.iter().map(|player| player.played));
-        Ok(Batch::new(vec![Arc::new(funds), Arc::new(games)], players.len()))
+        let funds = Float64Array::from_iter_values(results.iter().map(|player| player.fund(self.stake).max(0.0)));
+        let games = Int64Array::from_iter_values(results.iter().map(|player| player.played));
+        Ok(Batch::new(vec![Arc::new(funds), Arc::new(games)], results.len()))
     }
 }

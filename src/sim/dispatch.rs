@@ -1,5 +1,7 @@
 //! Chooses vector instructions at run time, so that one wheel serves every processor.
 
+use crate::base::Result;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Set {
     #[cfg(target_arch = "x86_64")]
@@ -41,6 +43,18 @@ impl InstructionSet {
             (Set::Portable, true),
         ];
         sets.into_iter().filter(|(_, present)| *present).map(|(set, _)| InstructionSet(set)).collect()
+    }
+
+    /// With no name, the best.
+    pub fn named(wanted: &str) -> Result<InstructionSet> {
+        let all = InstructionSet::available();
+        all.iter().copied().find(|set| wanted.is_empty() || set.name().eq_ignore_ascii_case(wanted)).ok_or_else(|| {
+            let names = all.iter().map(|set| set.name()).collect::<Vec<_>>().join(", ");
+            error!(
+                IllegalArgument,
+                "INVALID_CONF_VALUE", "This processor has no instruction set '{wanted}', only {names}."
+            )
+        })
     }
 
     pub fn name(self) -> String {

@@ -2,39 +2,9 @@
 //!
 //! The radius comes from 52 bits, which reaches 8.5 deviations. The series err by less than 1e-13.
 
-use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2};
+use std::f64::consts::FRAC_PI_2;
 
-const ONE: u64 = 1f64.to_bits();
-const FRACTION: u64 = (1 << 52) - 1;
-
-/// The middle of one of 2^52 equal parts of (0, 1).
-#[inline(always)]
-fn uniform(word: u64) -> f64 {
-    f64::from_bits(ONE | word >> 12) - (1.0 - f64::EPSILON / 2.0)
-}
-
-#[inline(always)]
-fn series<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
-    let (mut sum, mut at) = (coefficients[N - 1], N - 1);
-    while at > 0 {
-        at -= 1;
-        sum = sum * x + coefficients[at];
-    }
-    sum
-}
-
-/// Splits off a power of two so that the rest, m, is near 1, where ln m = 2 atanh((m-1)/(m+1)).
-#[inline(always)]
-fn logarithm(x: f64) -> f64 {
-    const LOW: u64 = FRAC_1_SQRT_2.to_bits();
-    const TWO_TO_52: f64 = (1u64 << 52) as f64;
-    let shifted = x.to_bits() + (ONE - LOW);
-    let exponent = f64::from_bits(TWO_TO_52.to_bits() | shifted >> 52) - (TWO_TO_52 + 1023.0);
-    let rest = f64::from_bits((shifted & FRACTION) + LOW);
-    let ratio = (rest - 1.0) / (rest + 1.0);
-    let odd = [2.0, 2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0, 2.0 / 11.0, 2.0 / 13.0, 2.0 / 15.0];
-    exponent * LN_2 + ratio * series(ratio * ratio, odd)
-}
+use super::elementary::{logarithm, series, uniform};
 
 /// Two independent standard normal draws.
 #[inline(always)]
@@ -64,4 +34,61 @@ pub fn pair(first: u64, second: u64) -> (f64, f64) {
     let cosine = f64::from_bits(cosine.to_bits() ^ second << 63);
     let (x, y) = if second & 2 == 0 { (cosine, sine) } else { (sine, cosine) };
     (radius * x, radius * y)
+}
+
+/// The draw with this share of the distribution below it, for shares no nearer than 2e-11 to 0 or 1.
+///
+/// Wichura, "The percentage points of the normal distribution" (1988).
+#[inline(always)]
+pub fn quantile(share: f64) -> f64 {
+    const CENTRE: [[f64; 8]; 2] = [
+        [
+            3.3871328727963665,
+            133.14166789178438,
+            1971.5909503065513,
+            13731.69376550946,
+            45921.95393154987,
+            67265.7709270087,
+            33430.57558358813,
+            2509.0809287301227,
+        ],
+        [
+            1.0,
+            42.31333070160091,
+            687.1870074920579,
+            5394.196021424751,
+            21213.794301586597,
+            39307.89580009271,
+            28729.085735721943,
+            5226.495278852854,
+        ],
+    ];
+    const TAIL: [[f64; 8]; 2] = [
+        [
+            1.4234371107496835,
+            4.630337846156546,
+            5.769497221460691,
+            3.6478483247632045,
+            1.2704582524523684,
+            0.2417807251774506,
+            0.022723844989269184,
+            0.0007745450142783414,
+        ],
+        [
+            1.0,
+            2.053191626637759,
+            1.6763848301838038,
+            0.6897673349851,
+            0.14810397642748008,
+            0.015198666563616457,
+            0.0005475938084995345,
+            1.0507500716444169e-9,
+        ],
+    ];
+    let offset = share - 0.5;
+    let (near, far) = (0.180625 - offset * offset, (-logarithm(0.5 - offset.abs())).sqrt() - 1.6);
+    let centre = (offset * series(near, CENTRE[0]), series(near, CENTRE[1]));
+    let tail = (series(far, TAIL[0]).copysign(offset), series(far, TAIL[1]));
+    let (above, below) = if near >= 0.0 { centre } else { tail };
+    above / below
 }

@@ -2,30 +2,22 @@
 //!
 //! Blackman and Vigna, "Scrambled linear pseudorandom number generators" (2021).
 
+use crate::functions::distributions::{GOLDEN, mix};
+
 /// Several vectors' worth, so that their dependency chains overlap.
 pub const LANES: usize = 32;
-
-const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
-
-/// SplitMix64's output function, a bijection.
-#[inline(always)]
-fn mix(mut word: u64) -> u64 {
-    word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    word ^ (word >> 31)
-}
 
 #[repr(align(64))]
 pub struct Streams(pub [[u64; LANES]; 4]);
 
 impl Streams {
-    /// Trial `t` takes outputs `4t + 1` to `4t + 4` of one SplitMix64 sequence as its state.
+    /// The states are those of [`crate::functions::distributions::generator`].
     #[inline(always)]
-    pub fn new(seed: u64, first_trial: u64) -> Self {
+    pub fn new(seed: u64, numbers: [u64; LANES]) -> Self {
         let (origin, mut state) = (mix(seed), [[0; LANES]; 4]);
         for (part, words) in state.iter_mut().enumerate() {
             for (lane, word) in words.iter_mut().enumerate() {
-                let position = (first_trial + lane as u64).wrapping_mul(4).wrapping_add(part as u64 + 1);
+                let position = numbers[lane].wrapping_mul(4).wrapping_add(part as u64 + 1);
                 *word = mix(origin.wrapping_add(position.wrapping_mul(GOLDEN)));
             }
         }

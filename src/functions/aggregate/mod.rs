@@ -33,6 +33,7 @@ macro_rules! fold {
 }
 
 mod choices;
+mod exact;
 mod gathered;
 mod statistics;
 mod totals;
@@ -44,7 +45,15 @@ use super::prelude::*;
 use crate::base::Builder;
 
 pub fn entries() -> Vec<Entry> {
-    [choices::entries(), gathered::entries(), statistics::entries(), totals::entries(), vectors::entries()].concat()
+    [
+        choices::entries(),
+        exact::entries(),
+        gathered::entries(),
+        statistics::entries(),
+        totals::entries(),
+        vectors::entries(),
+    ]
+    .concat()
 }
 
 /// The states of one aggregate for many groups. `groups` has each row's group, below `count`.
