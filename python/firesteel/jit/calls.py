@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodDescriptorType, MethodType
 from typing import Any
 
-from firesteel.jit import containers, draws, prelude, records
+from firesteel.jit import containers, draws, numeric_prelude, prelude, records
 from firesteel.jit.attributes import has_method
 from firesteel.jit.bindings import MISSING, is_bound_built_in
 from firesteel.jit.builder import Builder
@@ -30,6 +30,7 @@ from firesteel.jit.values import (
 
 Keywords = dict[str, Value]
 
+_PRELUDE = vars(prelude) | vars(numeric_prelude)
 _MOST_NESTED_CALLS = 60
 _MOST_ACTIVE_COPIES = 5
 _LIBRARIES = ("numpy", "pandas", "scipy", "firesteel.accumulators", "firesteel.taskcontext")
@@ -46,7 +47,7 @@ def settle(builder: Builder, outcome: Outcome) -> Value | Frame:
         return outcome
     function = outcome.function
     if isinstance(function, str):
-        function = Const(getattr(prelude, function))
+        function = Const(_PRELUDE[function])
     return call(builder, function, outcome.arguments, {})
 
 

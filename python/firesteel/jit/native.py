@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from firesteel.jit import housekeeping, prelude
+from firesteel.jit import housekeeping, numeric_prelude
 from firesteel.jit.blocks import HEAP_LIMIT, NO_LIMIT, Block, Dumped, Lines, cut, new_heap, size_of
 from firesteel.jit.compiler import Compiled
 from firesteel.jit.programs import Loop, Packed, first_rows
@@ -24,7 +24,7 @@ _WORK_PER_CHECKPOINT = 8
 _BYTES_PER_ROW = 16
 _BAILS_BEFORE_GIVING_UP = 3
 _LEAST_HEAP = 16 << 20
-_NAMES = {**vars(housekeeping), **vars(prelude), "index": operator.index}
+_NAMES = {**vars(housekeeping), **vars(numeric_prelude), "index": operator.index}
 
 
 @lru_cache(maxsize=256)
