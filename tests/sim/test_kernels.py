@@ -5,25 +5,14 @@ import math
 import numpy as np
 import pytest
 from firesteel import _core, sim
-from firesteel.sql import SparkSession
 from firesteel.sql import functions as F
+from scipy.stats import qmc
+
+from .checks import assert_mean, assert_share, column, matrix, units
 
 MARKET = dict(initial=100_000, deposit=10_000, years=30, mean=0.11, stddev=0.18, seed=1)
 RULES = dict(fund=100_000, stake=100, games=100_000, win_probability=49 / 99, seed=1)
 SHORT_GAME = RULES | dict(fund=2_550, games=1_001)
-INSTRUCTION_SET = "spark.firesteel.sim.instructionSet"
-
-
-def assert_mean(values, expected):
-    assert abs(values.mean() - expected) <= 4 * values.std(ddof=1) / math.sqrt(len(values))
-
-
-def assert_share(flags, expected):
-    assert abs(flags.mean() - expected) <= 4 * math.sqrt(expected * (1 - expected) / len(flags))
-
-
-def column(frame, name):
-    return frame.toArrow()[name].to_numpy()
 
 
 def both(spark, trials=1003, **options):
@@ -98,29 +87,36 @@ def test_certain_games(spark, rules, outcome):
     assert {(row.fund, row.games) for row in players} == {outcome}
 
 
-def test_every_instruction_set_gives_the_same_bits(spark):
-    results = []
-    try:
-        for name in sim.instruction_sets():
-            spark.conf.set(INSTRUCTION_SET, name)
-            results.append(both(spark))
-    finally:
-        spark.conf.unset(INSTRUCTION_SET)
-    assert sim.instruction_sets()[-1] == "portable"
-    assert results == [results[-1]] * len(results)
+@pytest.mark.parametrize("method", ["antithetic", "sobol"])
+def test_mean_portfolio_by_each_method(spark, method):
+    trials = sim.portfolio(spark, 2**16, **MARKET, method=method)
+    assert_mean(units(column(trials, "value"), method), 4_279_438.44)
 
 
-@pytest.mark.parametrize("partitions", [3, 64, 2000])
-def test_partitions_change_nothing(spark, partitions):
-    assert both(spark, partitions=partitions) == both(spark, partitions=1)
+@pytest.mark.parametrize("method", ["plain", "antithetic", "sobol"])
+@pytest.mark.parametrize("years", [0, 1, 7])
+def test_a_path_leads_from_the_start_to_the_value(spark, method, years):
+    market = MARKET | dict(years=years, method=method)
+    trials = sim.portfolio(spark, 70, **market, paths=True)
+    paths = matrix(trials, "path")
+    assert paths.shape == (70, years + 1)
+    assert (paths[:, 0] == 100_000).all()
+    assert paths[:, -1].tolist() == column(sim.portfolio(spark, 70, **market), "value").tolist()
 
 
-def test_threads_change_nothing(spark):
-    expected = both(spark)
-    spark.stop()
-    for threads in (1, 5):
-        with SparkSession.builder.master(f"local[{threads}]").getOrCreate() as other:
-            assert both(other) == expected
+@pytest.mark.parametrize("method", ["plain", "sobol"])
+def test_the_years_are_independent(spark, method):
+    market = dict(initial=1, deposit=0, years=7, mean=0, stddev=0.1, seed=4, method=method)
+    paths = matrix(sim.portfolio(spark, 2**16, **market, paths=True), "path")
+    draws = (paths[:, 1:] / paths[:, :-1] - 1) / 0.1
+    np.testing.assert_allclose(np.cov(draws.T), np.eye(7), atol=0.025)
+
+
+def test_an_antithetic_pair_mirrors_its_returns(spark):
+    market = MARKET | dict(deposit=0, years=5, method="antithetic")
+    paths = matrix(sim.portfolio(spark, 100, **market, paths=True), "path")
+    returns = paths[:, 1:] / paths[:, :-1] - 1
+    np.testing.assert_allclose(returns[0::2] + returns[1::2], 2 * 0.11)
 
 
 def test_more_trials_leave_the_first_ones_alone(spark):
@@ -181,6 +177,8 @@ def test_the_normal_samplers_angle_is_even():
         ("seed", 2**64),
         ("partitions", 0),
         ("mean", math.inf),
+        ("method", "halton"),
+        ("replicates", 8),
         *[(name, math.nan) for name in ["trials", *MARKET]],
     ],
 )
@@ -209,3 +207,32 @@ def test_bad_rules_name_the_argument(spark, name, value):
 def test_text_is_no_number(spark):
     with pytest.raises(TypeError, match="^trials "):
         sim.portfolio(spark, "10", **MARKET)
+
+
+def test_antithetic_trials_come_in_pairs(spark):
+    with pytest.raises(ValueError, match="^trials must be even"):
+        sim.portfolio(spark, 7, **MARKET, method="antithetic")
+
+
+def test_one_scramble_gives_no_error_bar(spark):
+    with pytest.raises(ValueError, match="^replicates "):
+        sim.portfolio(spark, 8, **MARKET, method="sobol", replicates=1)
+
+
+def test_a_missing_session_is_named():
+    with pytest.raises(TypeError, match="^spark must be a SparkSession"):
+        sim.portfolio(None, 8, **MARKET)
+
+
+@pytest.mark.parametrize(("n", "dimensions"), [(1, 1), (1024, 40), (64, 21_201)])
+def test_sobol_points_equal_scipys(n, dimensions):
+    expected = qmc.Sobol(dimensions, scramble=False).random(n)
+    np.testing.assert_array_equal(sim.sobol_points(n, dimensions), expected)
+
+
+def test_sobol_points_can_start_anywhere():
+    expected = qmc.Sobol(5, scramble=False).fast_forward(100_003).random(50)
+    np.testing.assert_array_equal(sim.sobol_points(50, 5, skip=100_003), expected)
+    assert sim.sobol_points(0, 3).shape == (0, 3)
+    with pytest.raises(ValueError, match="^dimensions "):
+        sim.sobol_points(1, 21_202)

@@ -41,6 +41,7 @@ class Design:
     seed: int
     method: str = "plain"
     replicates: int = 1
+    sweep: bool = False  # whether each trial has a row for each row of parameters
 
     @staticmethod
     def checked(
@@ -59,6 +60,11 @@ class Design:
         elif replicates is not None:
             raise ValueError(f"replicates applies to method='sobol', but method is {method!r}")
         return Design(count, signed_seed(seed) % 2**64, method, replicates or 1)
+
+    @staticmethod
+    def from_mark(mark: dict[str, Any]) -> Design:
+        """The design that `metadata` recorded."""
+        return dataclasses.replace(Design(**mark), seed=int(mark["seed"]))
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -80,10 +86,7 @@ def designs(df: DataFrame) -> list[tuple[Design, DataFrame | None]]:
     With each is `df` with that simulation's trial number as a last column, named `DESIGN_KEY`;
     or `None` if a row no longer belongs to one trial.
     """
-    return [
-        (Design(**fields | {"seed": int(fields["seed"])}), rows)
-        for fields, rows in marks(df, DESIGN_KEY)
-    ]
+    return [(Design.from_mark(mark), rows) for mark, rows in marks(df, DESIGN_KEY)]
 
 
 def marks(df: DataFrame, key: str) -> list[tuple[dict[str, Any], DataFrame | None]]:
