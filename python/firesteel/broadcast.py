@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import IO, Any, Generic, TypeVar
 
-from firesteel import _pickling
+from firesteel import _node, _pickling
 from firesteel.errors import PySparkRuntimeError
 
 __all__ = ["Broadcast"]
@@ -29,7 +29,8 @@ _KEPT_UNUSED = 8
 _known: weakref.WeakValueDictionary[str, Broadcast[Any]] = weakref.WeakValueDictionary()
 _recent: dict[str, Broadcast[Any]] = {}  # keeps values loaded between a worker's tasks
 _kept = _KEPT_UNUSED
-_pickled: ContextVar[list[Broadcast[Any]] | None] = ContextVar("pickled", default=None)
+_untracked: set[str] = set()  # any task may come upon these, so every node of a cluster gets them
+_pickled: ContextVar[list[Any] | None] = ContextVar("pickled", default=None)
 
 
 class Broadcast(Generic[T]):
@@ -79,13 +80,14 @@ class Broadcast(Generic[T]):
         return self._value
 
     def _read(self) -> Any:
+        path = _node.own_path(self._path)
         try:
             buffers = []
             if self._spans:
-                with open(self._path + ".buffers", "rb") as file:
+                with open(path + ".buffers", "rb") as file:
                     mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
                 buffers = [mapped[start : start + length] for start, length in self._spans]
-            with open(self._path, "rb") as file:
+            with open(path, "rb") as file:
                 return pickle.load(file, buffers=buffers)
         except FileNotFoundError:
             raise _gone() from None
@@ -129,13 +131,14 @@ class Broadcast(Generic[T]):
             held.append(self)
         elif self._on_driver:
             self._removal.detach()  # nothing tracks this copy, so the file has to stay
+            _untracked.add(self._path)
         return _find, (self._path, self._spans)
 
 
 @contextlib.contextmanager
-def _collect_pickled() -> Iterator[list[Broadcast[Any]]]:
-    """Lists the broadcasts pickled in the block. Whoever keeps the pickle must keep them too."""
-    held: list[Broadcast[Any]] = []
+def _collect_pickled() -> Iterator[list[Any]]:
+    """Lists the broadcasts and meetings pickled in the block, to be kept with the pickle."""
+    held: list[Any] = []
     token = _pickled.set(held)
     try:
         yield held
@@ -144,8 +147,10 @@ def _collect_pickled() -> Iterator[list[Broadcast[Any]]]:
 
 
 def _remove(path: str) -> None:
+    _untracked.discard(path)
     for file in (path, path + ".buffers"):
-        with contextlib.suppress(FileNotFoundError):
+        # Windows keeps a file that is mapped. It then goes with the context's folder.
+        with contextlib.suppress(FileNotFoundError, PermissionError):
             os.remove(file)
 
 

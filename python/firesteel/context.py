@@ -15,8 +15,9 @@ from collections.abc import Callable, Iterable, Sequence
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeVar
 
-from firesteel import _core, _master, accumulators, version
+from firesteel import _core, _master, accumulators, cluster, version
 from firesteel._missing import missing_attribute, unsupported
+from firesteel._paths import local_path
 from firesteel._progress import ProgressBar
 from firesteel._properties import GROUP, TAGS, LocalProperties, tags_of
 from firesteel._scratch import ScratchFolder
@@ -24,7 +25,7 @@ from firesteel.accumulators import Accumulator, AccumulatorParam
 from firesteel.broadcast import Broadcast, _collect_pickled
 from firesteel.conf import SparkConf, system_properties
 from firesteel.errors import PySparkRuntimeError
-from firesteel.files import SparkFiles, _AddedFiles, local_path
+from firesteel.files import SparkFiles, _AddedFiles
 from firesteel.taskcontext import TaskContext
 from firesteel.worker import launch
 
@@ -108,18 +109,22 @@ class SparkContext:
             for key, value in settings.items()
             if key.startswith(_EXECUTOR_ENVIRONMENT)
         }
-        self._threads, attempts = _master.threads_and_attempts(self.master)
-        self._parallelism = _default_parallelism(settings, self._threads)
+        self._own_threads, attempts = _master.threads_and_attempts(self.master, settings)
+        self._parallelism = _master.positive_setting(settings, "spark.default.parallelism")
         self._ids = itertools.count()
         self._ledger = accumulators._Ledger()
         self._checkpoint_folder: str | None = None
         self._awaiting_checkpoint: weakref.WeakSet[Any] = weakref.WeakSet()
         self._make_folders(settings.get("spark.local.dir"))
-        environment = launch.environment(self._added.root, self.environment)
+        seed = os.urandom(16).hex()
+        self._cluster = cluster.join(self, seed) if self.master == _master.RAY else None
+        environment = launch.environment(self._added.root, self.environment, seed)
         self._core = _core.Session(
-            self._threads, attempts, launch.command(), environment, self._listen
+            self._own_threads, attempts, launch.command(), environment, self._listen
         )
         self._cleanup.callback(self._core.stop)
+        if self._cluster is not None:
+            self._core.attach(self._cluster)
         self._progress: Callable[[Any], None] | None = ProgressBar(self._core.get)
         self._properties = LocalProperties(self._core)
         for key, value in settings.items():
@@ -133,6 +138,17 @@ class SparkContext:
             self.addArchive(path)
         atexit.register(self.stop)
         self._cleanup.callback(atexit.unregister, self.stop)
+
+    @property
+    def _threads(self) -> int:
+        """How many tasks can run at once."""
+        return self._own_threads if self._cluster is None else self._cluster.cores()
+
+    def _task_memory(self) -> int:
+        """The bytes of the memory budget that fall to one task."""
+        if self._cluster is None:
+            return self._core.memory_budget() // self._own_threads
+        return self._cluster.capacity()[1]
 
     def _make_folders(self, parents: str | None) -> None:
         scratch = ScratchFolder("context", parents)
@@ -163,9 +179,13 @@ class SparkContext:
 
         `inputs(k)` iterates over the tables of input k, and the task yields tables.
         """
-        with _collect_pickled() as broadcasts:
-            payload = launch.payload(task)
-        return _core.PythonFunction(name, payload, result_json, deterministic, note, broadcasts)
+        path = launch.import_path()
+        with _collect_pickled() as owners:
+            if self._cluster is not None:
+                path, imports = self._cluster.supplies.import_path(path)
+                owners.append(imports)
+            payload = launch.payload(task, path)
+        return _core.PythonFunction(name, payload, result_json, deterministic, note, owners)
 
     def _require_running(self) -> None:
         if self._stopped:
@@ -237,19 +257,22 @@ class SparkContext:
 
     @property
     def defaultParallelism(self) -> int:
-        """`spark.default.parallelism`, or else the number of threads."""
-        return self._parallelism
+        """`spark.default.parallelism`, or else the number of threads or of the cluster's cores."""
+        return self._parallelism or self._threads
 
     @property
     def defaultMinPartitions(self) -> int:
         """The least number of partitions into which files are split by default."""
-        return min(self._parallelism, 2)
+        return min(self.defaultParallelism, 2)
 
     def sparkUser(self) -> str:
         """`SPARK_USER`, or else the login name."""
         import getpass
 
-        return os.environ.get("SPARK_USER") or getpass.getuser()
+        try:
+            return os.environ.get("SPARK_USER") or getpass.getuser()
+        except (KeyError, OSError):  # a container may run under an id that has no name
+            return str(os.getuid())
 
     def getConf(self) -> SparkConf:
         """A copy of the settings with which the context started."""
@@ -462,13 +485,6 @@ def _driver_only() -> PySparkRuntimeError:
         "cannot use one. Pass the task plain values, or a broadcast.",
         errorClass="CONTEXT_ONLY_VALID_ON_DRIVER",
     )
-
-
-def _default_parallelism(settings: dict[str, str], threads: int) -> int:
-    text = settings.get("spark.default.parallelism", str(threads)).strip()
-    if not text.isdecimal() or int(text) < 1:
-        raise ValueError(f"spark.default.parallelism must be a positive integer, not {text!r}.")
-    return int(text)
 
 
 def _listed(settings: dict[str, str], key: str) -> list[str]:

@@ -6,6 +6,7 @@ import os
 import shutil
 from typing import ClassVar
 
+from firesteel._paths import local_path
 from firesteel.errors import PySparkRuntimeError
 
 __all__ = ["SparkFiles"]
@@ -27,18 +28,6 @@ class SparkFiles:
         if cls._root is None:
             raise PySparkRuntimeError("SparkFiles needs a running SparkContext. Start one first.")
         return cls._root
-
-
-def local_path(path: str | os.PathLike[str]) -> str:
-    """The absolute path that a path or a `file:` address names."""
-    text = os.fspath(path)
-    if text.startswith("file:"):
-        text = "/" + text.removeprefix("file:").lstrip("/")
-    elif "://" in text:
-        from firesteel._missing import unsupported
-
-        raise unsupported(f"a {text.partition('://')[0]}:// path in this call", "Use a local path.")
-    return os.path.abspath(text)
 
 
 class _AddedFiles:

@@ -6,6 +6,7 @@ import os
 import time
 from typing import Any, ClassVar
 
+from firesteel import _node
 from firesteel.errors import PySparkRuntimeError
 
 __all__ = ["BarrierTaskContext", "BarrierTaskInfo", "TaskContext"]
@@ -85,8 +86,12 @@ class BarrierTaskContext(TaskContext):
     def _enter(cls, folder: str) -> None:
         """Makes the running task a barrier task, which meets its peers in `folder`."""
         context = cls.__new__(cls)
-        vars(context).update(vars(TaskContext._current), _folder=folder, _meetings=0)
+        vars(context).update(
+            vars(TaskContext._current), _folder=_node.own_path(folder), _meetings=0
+        )
         TaskContext._current = context
+        if (address := _node.address()) is not None:
+            context._say(0, address)
 
     @classmethod
     def get(cls) -> BarrierTaskContext:
@@ -107,15 +112,25 @@ class BarrierTaskContext(TaskContext):
         if not isinstance(message, str):
             raise TypeError(f"The message must be a str, not {type(message).__name__}.")
         self._meetings += 1
-        meeting = os.path.join(self._folder, f"{self._job}-{self._stage}-{self._meetings}")
-        with open(f"{meeting}-{self._partition}.partial", "wb") as file:
-            file.write(message.encode())
-        os.replace(file.name, f"{meeting}-{self._partition}")
-        return [_read_once_there(f"{meeting}-{peer}") for peer in range(self._partitions)]
+        self._say(self._meetings, message)
+        return self._hear(self._meetings)
 
     def getTaskInfos(self) -> list[BarrierTaskInfo]:
         """One entry for each task of the stage."""
-        return [BarrierTaskInfo("localhost") for _ in range(self._partitions)]
+        addresses = self._hear(0) if _node.address() else ["localhost"] * self._partitions
+        return list(map(BarrierTaskInfo, addresses))
+
+    def _file(self, meeting: int, partition: int) -> str:
+        return os.path.join(self._folder, f"{self._job}-{self._stage}-{meeting}-{partition}")
+
+    def _say(self, meeting: int, message: str) -> None:
+        path = self._file(meeting, self._partition)
+        with open(f"{path}.partial", "wb") as file:
+            file.write(message.encode())
+        os.replace(file.name, path)
+
+    def _hear(self, meeting: int) -> list[str]:
+        return [_read_once_there(self._file(meeting, peer)) for peer in range(self._partitions)]
 
 
 def _read_once_there(path: str) -> str:

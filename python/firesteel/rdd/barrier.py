@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from firesteel.errors import PySparkRuntimeError
+from firesteel._meeting import Meeting
 from firesteel.rdd.task import Step
 from firesteel.rdd.transformations import checked_function
 from firesteel.taskcontext import BarrierTaskContext
@@ -38,17 +37,10 @@ class RDDBarrier:
     ) -> RDD[U]:
         """As `RDD.mapPartitionsWithIndex`."""
         checked_function(f, "mapPartitionsWithIndex")
-        count, threads = self.rdd.getNumPartitions(), self.rdd.ctx._threads
-        if count > threads:
-            raise PySparkRuntimeError(
-                f"A barrier stage runs its {count} tasks at once, but there are {threads} threads. "
-                f"Use fewer partitions, or the master local[{count}]."
-            )
-        folder = self.rdd.ctx._new_path("barrier")
-        os.mkdir(folder)
+        meeting = Meeting.of(self.rdd.ctx, self.rdd.getNumPartitions())
 
         def run(partition: int, rows: Iterable[Any]) -> Iterable[U]:
-            BarrierTaskContext._enter(folder)
+            BarrierTaskContext._enter(meeting.folder)
             return f(partition, rows)
 
         return self.rdd._then(Step("barrier", run), keeps_keys=preservesPartitioning)

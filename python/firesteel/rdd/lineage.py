@@ -134,7 +134,7 @@ class Lineage:
 
     def _room(self) -> Room:
         """Half a worker's share, since one step gives up its rows while the next takes them."""
-        share = self.ctx._core.memory_budget() // 4 // self.ctx._threads
+        share = self.ctx._task_memory() // 4
         return Room(max(share // 2, _LEAST_ROOM), self.ctx._folder)
 
     def _collect(self, partitions: Sequence[int] | None = None) -> list[Any]:

@@ -8,10 +8,10 @@ import shutil
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from firesteel import _core, _pickling
+from firesteel import _core, _node, _pickling
 from firesteel._missing import unsupported
+from firesteel._paths import local_path
 from firesteel.errors import AnalysisException
-from firesteel.files import local_path
 from firesteel.rdd import blocks, objectfile
 from firesteel.rdd.lineage import Lineage
 from firesteel.rdd.task import Step
@@ -77,6 +77,7 @@ def save_pickles(rdd: Lineage, path: str, batch: int) -> list[str]:
 
 
 def _write_part(folder: str, batch: int, partition: int, rows: Iterable[Any]) -> list[str]:
+    _node.require_shared(folder)
     name = f"part-{partition:05}"
     pickles = blocks.encode(blocks.in_lists(rows, batch), _pickling.dumps_in_worker)
     objectfile.write(os.path.join(folder, name), pickles)

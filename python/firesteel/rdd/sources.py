@@ -12,8 +12,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from firesteel import _core, _pickling
-from firesteel.files import local_path
+from firesteel import _core, _node, _pickling
+from firesteel._paths import local_path
 from firesteel.rdd import RDD, blocks, objectfile
 from firesteel.rdd.blocks import Source
 from firesteel.rdd.partitioning import checked_count
@@ -80,14 +80,29 @@ def lines(sc: SparkContext, name: str, least: int, as_text: bool) -> RDD[Any]:
     return rdd if as_text else rdd.map(lambda line: line.encode("latin-1"))
 
 
-def _pieces(sc: SparkContext, groups: list[list[Any]], load: Callable[[Any], Any]) -> Source:
-    """A partition for each group, with the blocks that `load` yields for each of its pieces."""
-    frame = _local(sc, ([pickle.dumps(group)] for group in groups))
+def _pieces(
+    sc: SparkContext,
+    files: Files,
+    split: Callable[[Files], list[list[Any]]],
+    load: Callable[[Any], Any],
+) -> Source:
+    """A partition for each group that `split` makes, with what `load` yields for its pieces.
+
+    A piece is a path, or a tuple that starts with one.
+    """
+    groups, sizes = split(files), dict(files)
+
+    def sized(piece: Any) -> tuple[Any, str, int]:
+        path = piece if isinstance(piece, str) else piece[0]
+        return piece, path, sizes[path]
+
+    frame = _local(sc, ([pickle.dumps(list(map(sized, group)))] for group in groups))
     return Source((frame,), functools.partial(_read_pieces, load))
 
 
 def _read_pieces(load: Callable[[Any], Iterable[Any]], inputs: blocks.Inputs) -> Iterator[Any]:
-    for piece in blocks.rows_in(blocks.read_blocks(inputs)):
+    for piece, path, size in blocks.rows_in(blocks.read_blocks(inputs)):
+        _node.require_shared(path, size)
         yield from load(piece)
 
 
@@ -96,7 +111,7 @@ def _from_files(
 ) -> RDD[Any]:
     paths = [local_path(path) for path in _paths(name)]  # workers open these themselves
     rdd: RDD[Any] = RDD(
-        sc, "MapPartitionsRDD", lambda: _pieces(sc, split(_core.list_files(paths)), load)
+        sc, "MapPartitionsRDD", lambda: _pieces(sc, _core.list_files(paths), split, load)
     )
     return rdd.setName(os.fspath(name))
 
@@ -187,7 +202,8 @@ def pickles(sc: SparkContext, name: str, least: int) -> RDD[Any]:
 
 
 def saved_partitions(sc: SparkContext, files: Sequence[str]) -> Source:
-    return _pieces(sc, [[path] for path in files], _load_pickles)
+    sized = [(path, os.path.getsize(path)) for path in files]
+    return _pieces(sc, sized, lambda _: [[path] for path in files], _load_pickles)
 
 
 def _load_pickles(path: str) -> Iterator[list[Any]]:

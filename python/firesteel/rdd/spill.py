@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import heapq
 import itertools
-import os
 import pickle
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from firesteel import _footprint, _pickling
+from firesteel import _footprint, _node, _pickling
+from firesteel._portable import read_at, write_at
 from firesteel.errors import SparkException
 
 FAN = 31
@@ -45,9 +45,9 @@ class SpillFile:
     """A file of batches. Its space is given back when the last spool in it is dropped."""
 
     def __init__(self, folder: str) -> None:
-        self._folder, self._length = folder, 0
+        self._folder, self._length = _node.own_path(folder), 0
         try:
-            self._file = tempfile.TemporaryFile(dir=folder, buffering=0)
+            self._file = tempfile.TemporaryFile(dir=self._folder, buffering=0)
         except OSError as error:
             raise self._failure(error) from None
         weakref.finalize(self, self._file.close)
@@ -57,7 +57,7 @@ class SpillFile:
         start, rest = self._length, memoryview(_pickling.dumps_in_worker(batch))
         try:
             while rest:
-                written = os.pwrite(self._file.fileno(), rest, self._length)
+                written = write_at(self._file.fileno(), rest, self._length)
                 self._length += written
                 rest = rest[written:]
         except OSError as error:
@@ -65,7 +65,7 @@ class SpillFile:
         return self._length - start, start
 
     def read(self, length: int, start: int) -> list[Any]:
-        return pickle.loads(os.pread(self._file.fileno(), length, start))
+        return pickle.loads(read_at(self._file.fileno(), length, start))
 
     def _failure(self, error: OSError) -> SparkException:
         return SparkException(

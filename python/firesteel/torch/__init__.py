@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numbers
 import secrets
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -74,6 +75,10 @@ def dataset(
     seed = secrets.randbits(63) if seed is None else _whole("seed", seed, 0)
     selected, tensors = select(df, features, label, dtype, label_dtype)
     table, seed = ranks.stage(selected, tensors, seed, (batch_size, bool(shuffle)), distributed)
+    if "ray" in sys.modules:
+        from firesteel.torch import travel
+
+        travel.allow()
     return BatchDataset(table, batch_size, bool(shuffle), seed, distributed)
 
 

@@ -14,6 +14,13 @@ from firesteel.torch.epochs import Ledger, Position
 from firesteel.torch.order import Permutation, Share
 from firesteel.torch.staging import StagedTable
 
+_INTERPRETER = os.urandom(8)
+
+
+def _process() -> tuple[bytes, int]:
+    """Processes on different machines may have the same id."""
+    return _INTERPRETER, os.getpid()
+
 
 class BatchDataset(IterableDataset[Any]):
     """Ready batches, each in memory of its own. Every pass over it is the next epoch.
@@ -25,16 +32,17 @@ class BatchDataset(IterableDataset[Any]):
         self, table: StagedTable, batch_size: int, shuffle: bool, seed: int, distributed: bool
     ) -> None:
         self.batch_size, self.shuffle = batch_size, shuffle
-        self._table, self._first_seed, self._distributed = table, seed, distributed
+        self._table, self._distributed = table, distributed
+        self._start = Position(seed, 0, 0)
         self._placement = ranks.placement() if distributed else None
-        self._creator = os.getpid()
+        self._creator = _process()
         self._passes = 0
         self._arrays: list[Any] | None = None
         self._share()
 
     def _share(self) -> Share:
         if self._distributed and self._placement is None and (placement := ranks.placement()):
-            if self._creator == os.getpid():
+            if self._creator == _process():
                 raise RuntimeError(
                     "This dataset was made before init_process_group, so the ranks may disagree "
                     "on its rows. Make it afterwards, or pass distributed=False."
@@ -43,7 +51,7 @@ class BatchDataset(IterableDataset[Any]):
         return Share(self._table.rows, self.batch_size, *(self._placement or (0, 1)))
 
     def _ledger(self) -> Ledger:
-        return Ledger(self._table.folder.path / f"epochs-{self._share().rank}", self._first_seed)
+        return Ledger(self._table.folder.path / f"epochs-{self._share().rank}", self._start)
 
     def __getstate__(self) -> dict[str, Any]:
         # A spawned worker is in no process group, so the rank is settled before it is sent.

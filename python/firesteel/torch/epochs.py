@@ -29,8 +29,8 @@ class Position(NamedTuple):
 class Ledger:
     """The position at which the next pass will start."""
 
-    def __init__(self, path: Path, seed: int) -> None:
-        self._path, self._seed = path, seed
+    def __init__(self, path: Path, start: Position) -> None:
+        self._path, self._start = path, start
 
     @contextlib.contextmanager
     def _state(self) -> Iterator[dict[str, Any]]:
@@ -38,7 +38,7 @@ class Ledger:
             fcntl.flock(file, fcntl.LOCK_EX)
             try:
                 text = file.read()
-                state = json.loads(text) if text else {"next": [self._seed, 0, 0], "notes": []}
+                state = json.loads(text) if text else {"next": self._start, "notes": []}
                 yield state
                 # One write that covers the old text, so a killed worker cannot leave half of it.
                 os.pwrite(file.fileno(), json.dumps(state).ljust(len(text)).encode(), 0)

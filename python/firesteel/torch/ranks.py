@@ -49,7 +49,7 @@ def stage(
         if isinstance(answer, str):
             raise RuntimeError(answer)
         original, seed = answer
-        table = dataclasses.replace(original, folder=staging.Folder(df))
+        table = dataclasses.replace(original, folder=staging.Folder.of(df))
         has_files = _link(original, table)
     if not all(_gather(has_files)):
         _send_files(table, has_files)

@@ -15,13 +15,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from firesteel._core import Table
+from firesteel._portable import BINARY, read_at
 from firesteel._scratch import ScratchFolder
 from firesteel.sql.types import StringType, StructField, StructType
+from firesteel.torch import gathering
 from firesteel.torch.columns import ColumnError, Tensor, same_widths, to_arrays
 
 if TYPE_CHECKING:
@@ -34,18 +36,21 @@ _REPORT = StructType([StructField("report", StringType())]).json()
 class Folder:
     """A private temporary folder that lasts as long as the original of this object."""
 
-    def __init__(self, df: DataFrame) -> None:
-        setting = df.sparkSession.sparkContext.getConf().get("spark.local.dir")
-        scratch = ScratchFolder("torch", setting)
-        self.path = Path(scratch.path)
+    def __init__(self, parents: str | None) -> None:
+        scratch = ScratchFolder("torch", parents)
+        self.path, self.parents = Path(scratch.path), parents
         weakref.finalize(self, scratch.remove)
+
+    @classmethod
+    def of(cls, df: DataFrame) -> Folder:
+        return cls(df.sparkSession.sparkContext.getConf().get("spark.local.dir"))
 
 
 class UnmappedRows:
     """Rows that are read as they are asked for. A memory map would keep them all resident."""
 
     def __init__(self, path: Path, dtype: np.dtype, row_shape: tuple[int, ...]) -> None:
-        self._descriptor = os.open(path, os.O_RDONLY)
+        self._descriptor = os.open(path, os.O_RDONLY | BINARY)
         weakref.finalize(self, os.close, self._descriptor)
         self._dtype, self._row_shape = dtype, row_shape
 
@@ -55,7 +60,7 @@ class UnmappedRows:
         firsts = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
         lengths = (np.diff(firsts, append=len(rows)) * size).tolist()
         offsets = (rows[firsts] * size).tolist()
-        content = bytearray().join(map(os.pread, repeat(self._descriptor), lengths, offsets))
+        content = bytearray().join(map(read_at, repeat(self._descriptor), lengths, offsets))
         return np.frombuffer(content, self._dtype).reshape(len(rows), *self._row_shape)
 
 
@@ -90,7 +95,7 @@ class StagedTable:
                 continue
             with path.open("rb") as file:
                 mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            if random_access:
+            if random_access and hasattr(mmap, "MADV_RANDOM"):
                 mapped.madvise(mmap.MADV_RANDOM)
             arrays.append(np.frombuffer(mapped, tensor.stored).reshape(shape))
         return arrays
@@ -98,11 +103,10 @@ class StagedTable:
 
 def stage(df: DataFrame, tensors: Sequence[Tensor]) -> StagedTable:
     """Runs the query. Workers write its partitions a batch at a time, and these are then joined."""
-    folder = Folder(df)
+    folder = Folder.of(df)
     try:
-        task = functools.partial(_write_partition, folder.path, tensors)
-        function = df.sparkSession.sparkContext._function("stage_tensors", task, _REPORT)
-        reports = [json.loads(r) for r in df._frame.map_partitions(function).collect().column(0)]
+        is_local = df.sparkSession.sparkContext._cluster is None
+        reports = (_write_parts if is_local else gathering.write_parts)(df, tensors, folder.path)
         widths: dict[str, int] = {}
         for report in reports:
             if "problem" in report:
@@ -117,6 +121,12 @@ def stage(df: DataFrame, tensors: Sequence[Tensor]) -> StagedTable:
         raise
     rows, budget = sum(r["rows"] for r in reports), df.sparkSession._core.memory_budget()
     return StagedTable(folder, tensors, rows, widths, checksum, budget // 3)
+
+
+def _write_parts(df: DataFrame, tensors: Sequence[Tensor], folder: Path) -> list[dict[str, Any]]:
+    task = functools.partial(_write_partition, folder, tensors)
+    function = df.sparkSession.sparkContext._function("stage_tensors", task, _REPORT)
+    return [json.loads(report) for report in df._frame.map_partitions(function).collect().column(0)]
 
 
 def _write_partition(

@@ -32,23 +32,23 @@ def command() -> list[str]:
     return [sys.executable, "-P", "-m", "firesteel.worker"]
 
 
-def environment(files: str, chosen: dict[str, str]) -> dict[str, str]:
+def environment(files: str, chosen: dict[str, str], seed: str) -> dict[str, str]:
     """The workers' environment variables, given those that the user chose for them."""
-    path = [*filter(None, [chosen.get("PYTHONPATH")]), *_import_path()]
+    path = [*filter(None, [chosen.get("PYTHONPATH")]), *import_path()]
     return {
         **dict.fromkeys(_ONE_THREAD, "1"),
         **os.environ,
         **chosen,
         "PYTHONPATH": os.pathsep.join(path),
         "PYTHONHASHSEED": "0",  # every worker, and the core, must send a key to the same partition
-        SEED_VARIABLE: os.urandom(16).hex(),
+        SEED_VARIABLE: seed,
         FILES_VARIABLE: files,
     }
 
 
-def payload(task: Any) -> bytes:
+def payload(task: Any, path: list[str]) -> bytes:
     """Two pickles in a row: the surroundings, then the task, which needs them to load."""
-    surroundings = Surroundings(_import_path(), _working_folder(), _alias.is_on())
+    surroundings = Surroundings(path, _working_folder(), _alias.is_on())
     return pickle.dumps(surroundings) + _pickling.dumps(task)
 
 
@@ -59,7 +59,7 @@ def _working_folder() -> str | None:
         return None
 
 
-def _import_path() -> list[str]:
+def import_path() -> list[str]:
     folder = _working_folder() or os.sep
     entries = [entry for entry in sys.path if isinstance(entry, str)]
     return [os.path.normpath(os.path.join(folder, entry)) for entry in entries]

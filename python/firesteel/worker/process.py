@@ -14,7 +14,7 @@ import threading
 import time
 from typing import Any
 
-from firesteel import _alias, _core, accumulators, broadcast
+from firesteel import _alias, _core, _node, accumulators, broadcast
 from firesteel.files import SparkFiles
 from firesteel.taskcontext import TaskContext
 from firesteel.worker import launch
@@ -99,12 +99,13 @@ class _Worker:
         if surroundings == self._surroundings:
             return
         self._surroundings = surroundings
-        sys.path[:] = dict.fromkeys([*surroundings.path, *self._first_path])
+        sys.path[:] = dict.fromkeys([*map(_node.own_path, surroundings.path), *self._first_path])
         if surroundings.as_pyspark:
             _alias.as_pyspark()
-        if surroundings.folder is not None:
-            with contextlib.suppress(OSError):
-                os.chdir(surroundings.folder)
+        for folder in filter(None, [surroundings.folder, _node.own_folder()]):
+            with contextlib.suppress(OSError):  # another node may not have the driver's
+                os.chdir(folder)
+                break
 
     def _seed_generators(self, work: tuple[int, ...]) -> None:
         """The seed leaves out the attempt, so that a retry repeats its draws."""

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from firesteel._core import Frame, Table
-from firesteel.errors import PySparkRuntimeError
+from firesteel._meeting import Meeting
 from firesteel.sql.arguments import expect, wrong_type
 from firesteel.sql.pandas.batches import batches_for, sliced, wrong_result
 from firesteel.sql.types import StructType, parse_type
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 class BatchTask:
     """Passes a partition to a function that takes and gives iterators of batches."""
 
-    _meeting_folder: str | None = None
+    _meeting: Meeting | None = None
 
     def __init__(
         self, source: DataFrameBase, function: Callable, schema: StructType | str, library: str
@@ -38,14 +37,9 @@ class BatchTask:
 
     def meet_peers(self, source: DataFrameBase) -> None:
         """Makes this a barrier task, whose partitions must all run at the same time."""
-        context, count = source.sparkSession.sparkContext, source._frame.partition_count()
-        if count > context._threads:
-            raise PySparkRuntimeError(
-                f"With barrier=True all {count} partitions run at once, but there are "
-                f"{context._threads} threads. Use fewer partitions, or the master local[{count}]."
-            )
-        self._meeting_folder = context._new_path("barrier")
-        os.mkdir(self._meeting_folder)
+        self._meeting = Meeting.of(
+            source.sparkSession.sparkContext, source._frame.partition_count()
+        )
 
     def over(self, frame: Frame, source: DataFrameBase) -> DataFrame:
         """The result of running this task on each partition of `frame`."""
@@ -54,8 +48,8 @@ class BatchTask:
         return source._derive(frame.map_partitions(function))
 
     def __call__(self, partition: int, inputs: Callable[[int], Iterator[Table]]) -> Iterator[Table]:
-        if self._meeting_folder is not None:
-            BarrierTaskContext._enter(self._meeting_folder)
+        if self._meeting is not None:
+            BarrierTaskContext._enter(self._meeting.folder)
         return self._tables(self._function(self._pieces(inputs(0))), allow_surplus=True)
 
     def _pieces(self, tables: Iterable[Table]) -> Iterator[Any]:
