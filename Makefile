@@ -4,7 +4,7 @@ export VIRTUAL_ENV := $(CURDIR)/.venv
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 PYTHON ?= python3
 
-.PHONY: build quick demo test test-integration check
+.PHONY: build quick demo test test-integration check bench
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -37,3 +37,6 @@ check: .venv/ready
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+
+bench: build
+	.venv/bin/python benchmarks/compare.py $(ARGS)

@@ -26,6 +26,8 @@ mod formats;
 
 mod exec;
 
+mod tables;
+
 mod schedule;
 
 mod session;

@@ -83,6 +83,9 @@ class Table:
         """
     @staticmethod
     def concat(tables: Sequence[Table]) -> Table: ...
+    @staticmethod
+    def beside(tables: Sequence[Table]) -> Table:
+        """The columns of equally long tables, side by side."""
     @property
     def schema(self) -> str: ...
     def __len__(self) -> int: ...
@@ -125,6 +128,7 @@ class Expr:
     `uniform(low, high)`, `normal(mean, stddev)`, `lognormal(mu, sigma)`, `exponential(rate)`,
     `gamma(shape, scale)`, `beta(a, b)`, `student_t(freedom)`, `poisson(mean)`, `binomial(n, p)`, and
     `choice(weights)`, which gives a position. A null gives null, and a bad parameter an error.
+    `_random_key(x)` makes an id of any value.
 
     The aggregate `_exact_products(x, y)` sums `x * y` over doubles, the same in any order, to 190
     bits below the largest term. It gives decimals `[k, a0, a1, ...]`, which stand for the sum of
@@ -255,6 +259,8 @@ class Frame:
         Gives the metadata, and this frame with the column added last, as `key`. That is `None` if
         the rows no longer have one value of it, as after an aggregate.
         """
+    def repeats(self, key: str) -> bool:
+        """Whether several rows may have come from one row of a column that `marked` finds."""
     def commit(
         self,
         folder: str,
@@ -366,6 +372,18 @@ class Session:
         """
     def shared(self, snapshot: Snapshot) -> Frame:
         """A filter that gives each key column one value uses the index."""
+    def python_source(
+        self,
+        name: str,
+        schema: str,
+        plan: Callable[[list[int], list[tuple[int, str, list[Any]]]], tuple[PythonFunction, int]],
+    ) -> Frame:
+        """Each action calls `plan(columns, filters)` for a function and a number of partitions.
+
+        The function has no input, and gives those columns, or any one if none is wanted. A filter
+        is a column, one of `= < <= > >= in isnull isnotnull`, and stored values. The core applies
+        the filters again.
+        """
     def attach(self, cluster: Cluster) -> None:
         """From now on, this session and its forks run their stages there."""
 
@@ -392,6 +410,14 @@ class Snapshot:
     def get(self, key: Sequence[Any]) -> list[Any] | None:
         """The row with this key, both as stored values."""
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+class FileLock:
+    """A lock between processes, which ends with its holder. It makes the file if there is none."""
+
+    def __init__(self, path: str) -> None: ...
+    def try_lock(self) -> bool: ...
+    def close(self) -> None:
+        """Unlocks. Only dropping the lock does not, as long as a forked process has it too."""
 
 class Stage:
     """On the driver, the tasks of one stage. It holds all that `inputs` and `owners` give."""

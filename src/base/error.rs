@@ -2,8 +2,12 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
+use super::portable::{Handle, Name, interned};
+
 /// What went wrong, named after the exception that Python raises for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Class {
     Analysis,
     Parse,
@@ -44,15 +48,19 @@ impl Class {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Details {
     pub class: Class,
-    pub condition: &'static str,
+    #[serde(deserialize_with = "interned")]
+    pub condition: Name,
     pub message: String,
+    /// The exception of the Python code that the core called.
+    #[serde(skip)]
+    pub cause: Option<Handle>,
 }
 
 /// Boxed, so that a `Result` for each row stays small.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Error(Box<Details>);
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -76,7 +84,12 @@ macro_rules! unsupported {
 impl Error {
     #[cold]
     pub fn new(class: Class, condition: &'static str, message: String) -> Self {
-        Error(Box::new(Details { class, condition, message }))
+        Error(Box::new(Details { class, condition, message, cause: None }))
+    }
+
+    pub fn caused_by(mut self, cause: Handle) -> Self {
+        self.0.cause = Some(cause);
+        self
     }
 
     pub fn internal(cause: impl fmt::Display) -> Self {

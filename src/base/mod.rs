@@ -5,6 +5,8 @@ mod error;
 mod batch;
 mod builder;
 pub mod calendar;
+#[macro_use]
+pub mod portable;
 mod settings;
 mod type_json;
 mod types;
@@ -39,9 +41,14 @@ pub fn check_depth(depth: usize, what: &str) -> Result<()> {
 
 /// A number that no other call in this process has given.
 pub fn fresh_id() -> u64 {
+    fresh_ids(1)
+}
+
+/// The first of `count` such numbers in a row.
+pub fn fresh_ids(count: u64) -> u64 {
     use std::sync::atomic::{AtomicU64, Ordering};
     static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Ordering::Relaxed)
+    NEXT.fetch_add(count, Ordering::Relaxed)
 }
 
 /// Locks a mutex. A task that panicked has been reported already, so its poison is of no use.

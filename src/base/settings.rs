@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::Result;
 use super::calendar::Zone;
 
@@ -58,7 +60,8 @@ const KNOWN: &[(&str, &str, Kind)] = &[
     ("spark.firesteel.sim.instructionSet", "", Kind::Text),
 ];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Given", into = "Given")]
 pub struct Settings {
     given: BTreeMap<String, String>,
     pub ansi: bool,
@@ -80,10 +83,14 @@ impl Settings {
             }
             None => self.given.remove(key),
         };
+        self.derive();
+        Ok(())
+    }
+
+    fn derive(&mut self) {
         self.ansi = self.flag("spark.sql.ansi.enabled");
         self.case_sensitive = self.flag("spark.sql.caseSensitive");
-        self.zone = Zone::parse(self.text("spark.sql.session.timeZone"))?;
-        Ok(())
+        self.zone = Zone::find(self.text("spark.sql.session.timeZone")).unwrap_or(Zone::UTC);
     }
 
     pub fn given(&self) -> &BTreeMap<String, String> {
@@ -127,6 +134,23 @@ impl Settings {
                     true => left.eq_ignore_ascii_case(right),
                     false => left.to_lowercase() == right.to_lowercase(),
                 }
+    }
+}
+
+/// Those that were set, and the threads.
+type Given = (BTreeMap<String, String>, usize);
+
+impl From<Settings> for Given {
+    fn from(settings: Settings) -> Given {
+        (settings.given, settings.threads)
+    }
+}
+
+impl From<Given> for Settings {
+    fn from((given, threads): Given) -> Settings {
+        let mut settings = Settings { given, ..Settings::new(threads) };
+        settings.derive();
+        settings
     }
 }
 

@@ -8,10 +8,12 @@ use std::sync::{Arc, LazyLock};
 
 use arrow::datatypes::{self as stored, DataType as Stored};
 
+use serde::{Deserialize, Serialize};
+
 pub const YEAR_MONTH_UNITS: [&str; 2] = ["year", "month"];
 pub const DAY_TIME_UNITS: [&str; 4] = ["day", "hour", "minute", "second"];
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum DataType {
     Null,
     Boolean,
@@ -43,7 +45,7 @@ pub enum DataType {
     User(Arc<str>, Arc<DataType>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {
     pub name: Arc<str>,
     pub data_type: DataType,

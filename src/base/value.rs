@@ -6,7 +6,9 @@ use std::hash::{Hash, Hasher};
 use arrow::array::{Array, AsArray};
 use arrow::datatypes::{DataType as Stored, *};
 
-#[derive(Clone, Debug, Default)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub enum Value {
     #[default]
     Null,

@@ -31,7 +31,7 @@ impl PyFunction {
             result: DataType::from_json(result)?,
             deterministic,
             note,
-            _owners: Box::new(owners),
+            owners: Arc::new(owners),
         })))
     }
 }

@@ -18,6 +18,7 @@ use crate::plan::{
 use crate::schedule;
 use crate::session::actions::{self, Target};
 use crate::storage::Table;
+use crate::tables::{self, Change, Repeated};
 
 #[pyclass(module = "firesteel._core", frozen)]
 pub struct Frame {
@@ -337,14 +338,42 @@ impl Frame {
 
     fn marked(&self, py: Python<'_>, key: &str) -> PyResult<Vec<(String, Option<Frame>)>> {
         let plan = self.plan()?;
-        let found = plan.marked(key).into_iter().map(|marked| {
-            let revealed = plan.revealing(&marked).map(|(wider, attr)| {
+        let found = plan.marks(key).into_iter().map(|mark| {
+            let revealed = mark.revealed.map(|(wider, attr)| {
                 let added = (Column::holding(key, &Expr::column(&attr)), Expr::column(&attr));
                 Frame::of(self.session.bind(py), wider.project(Plan::passed(&plan.visible()).chain([added])))
             });
-            (marked.metadata.as_deref().unwrap_or_default().to_string(), revealed)
+            (mark.metadata.to_string(), revealed)
         });
         Ok(found.collect())
+    }
+
+    fn repeats(&self, key: &str) -> PyResult<bool> {
+        Ok(self.plan()?.marks(key).iter().any(|mark| mark.repeats))
+    }
+
+    #[pyo3(signature = (folder, keys, repeated, replace, removed=None))]
+    fn commit(
+        &self,
+        py: Python<'_>,
+        folder: std::path::PathBuf,
+        keys: Vec<String>,
+        repeated: &str,
+        replace: bool,
+        removed: Option<&Frame>,
+    ) -> PyResult<()> {
+        let removed = removed.map(Frame::plan).transpose()?;
+        let repeated = match repeated {
+            "replace" => Repeated::Replace,
+            "skip" => Repeated::Skip,
+            _ => Repeated::Error,
+        };
+        self.compute(py, |plan, context| {
+            let rows = actions::on_driver(plan, context)?;
+            let removed = removed
+                .map_or_else(|| Ok(Box::new(std::iter::empty()) as _), |keys| actions::on_driver(keys, context))?;
+            tables::commit(&folder, Change { fields: plan.fields(), keys, rows, removed, repeated, replace })
+        })
     }
 
     fn write(

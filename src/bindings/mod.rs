@@ -1,12 +1,15 @@
 //! The `firesteel._core` module. `_core.pyi` says what each name does.
 
 mod channel;
+mod cluster;
 mod expr;
 mod frame;
 mod heap;
 mod session;
+mod source;
 mod stream;
 mod table;
+mod tables;
 mod values;
 
 use pyo3::prelude::*;
@@ -18,12 +21,22 @@ use crate::functions::semi::Options;
 impl From<Error> for PyErr {
     fn from(error: Error) -> PyErr {
         Python::attach(|py| {
+            if let Some(raised) = error.cause.as_ref().and_then(|cause| cause.downcast_ref::<PyErr>()) {
+                return raised.clone_ref(py);
+            }
             let made = py.import("firesteel.errors").and_then(|errors| {
                 errors.call_method1("from_core", (error.class.python_name(), error.condition, &error.message))
             });
             made.map_or_else(|failure| failure, PyErr::from_value)
         })
     }
+}
+
+/// Calls Python from the core. What that raises comes out of the core as it is.
+fn calling<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> crate::base::Result<T> {
+    Python::attach(|py| {
+        work(py).map_err(|raised| error!(Runtime, "RAISED", "{raised}").caused_by(std::sync::Arc::new(raised)))
+    })
 }
 
 #[pyfunction]
@@ -67,8 +80,9 @@ fn list_files(paths: Vec<String>) -> PyResult<Vec<(String, u64)>> {
 mod _core {
     #[pymodule_export]
     use super::{
-        channel::Channel, expr::PyExpr, expr::PyFunction, frame::Frame, function_names, heap::PyHeap, heap::PyProgram,
-        list_files, parse_type, session::PySession, stream::PyStream, stream::instruction_sets,
-        stream::normals_from_words, stream::sobol_points, stream::stream_words, table::PyTable, tokenize,
+        channel::Channel, cluster::Executor, cluster::LoadedStage, cluster::Stage, expr::PyExpr, expr::PyFunction,
+        frame::Frame, function_names, heap::PyHeap, heap::PyProgram, list_files, parse_type, session::PySession,
+        stream::PyStream, stream::instruction_sets, stream::normals_from_words, stream::sobol_points,
+        stream::stream_words, table::PyTable, tables::FileLock, tables::PySnapshot, tokenize,
     };
 }

@@ -9,9 +9,12 @@ use arrow::array::AsArray;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use super::cluster::PyCluster;
 use super::expr::{PyExpr, terms};
 use super::frame::Frame;
+use super::source::PythonSource;
 use super::table::PyTable;
+use super::tables::PySnapshot;
 use crate::analyze::{Analyzer, Catalog};
 use crate::base::{DataType, Error, Field, Result, lock};
 use crate::formats::{self, store::located};
@@ -130,7 +133,7 @@ impl PySession {
                 }
             }
         });
-        lock(&self.jobs).retain(|(_, running)| running.id != job.id);
+        lock(&self.jobs).retain(|(_, running)| !Arc::ptr_eq(running, job));
         if was_slow {
             listener.call1(("progress", py.None()))?;
         }
@@ -295,9 +298,23 @@ impl PySession {
         Ok(())
     }
 
+    fn python_source(this: &Bound<'_, Self>, name: String, schema: &str, plan: Py<PyAny>) -> PyResult<Frame> {
+        let fields: Arc<[Field]> = DataType::from_json(schema)?.fields().into();
+        Ok(Frame::of(this, Plan::scan(PythonSource { name, fields: fields.clone(), plan }, &fields)))
+    }
+
+    fn shared(this: &Bound<'_, Self>, snapshot: &PySnapshot) -> Frame {
+        Frame::of(this, Plan::scan(snapshot.0.clone(), snapshot.0.fields()))
+    }
+
+    fn attach(&self, cluster: Py<PyAny>) {
+        self.session.attach(Arc::new(PyCluster(cluster)));
+    }
+
     fn simulate(this: &Bound<'_, Self>, model: &str, first: u64, count: u64, partitions: usize) -> PyResult<Frame> {
         let (model, settings) = (Arc::new(Model::from_json(model)?), this.get().session.settings());
-        let set = InstructionSet::named(settings.text("spark.firesteel.sim.instructionSet"))?;
+        let set = settings.text("spark.firesteel.sim.instructionSet").to_string();
+        InstructionSet::named(&set)?;
         let fields = [vec![Field::new("trial", DataType::Long, false)], model.fields()].concat();
         let trials = Trials { model, numbers: first..first.saturating_add(count), parts: partitions.max(1), set };
         Ok(Frame::of(this, Plan::scan(trials, &fields)))

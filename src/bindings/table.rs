@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayIterator, ArrayRef, AsArray, StructArray};
+use arrow::array::{Array, ArrayIterator, ArrayRef, AsArray, RecordBatch, StructArray};
 use arrow::datatypes::{self as foreign, ArrowPrimitiveType, DataType as Stored};
 use numpy::ndarray::{ArrayViewD, IxDyn};
 use numpy::{PyArray, PyArrayMethods};
@@ -13,7 +13,7 @@ use pyo3_arrow::ffi::to_stream_pycapsule;
 
 use super::values::{from_python, to_python};
 use crate::base::{Batch, Builder, DataType, Error, Field, Result, Settings, Value};
-use crate::formats::arrow::{export_batch, foreign_schema, import, type_of};
+use crate::formats::arrow::{Flavour, export_batch, foreign_schema, import, type_of};
 use crate::functions::collections::flat;
 use crate::storage::Table;
 
@@ -75,7 +75,7 @@ impl PyTable {
         let schema =
             schema.map_or_else(|| type_of(&Stored::Struct(own.clone()), zone.is_some()), DataType::from_json)?;
         check_width(own.len(), schema.fields())?;
-        let convert = |batch: std::result::Result<arrow::array::RecordBatch, _>| {
+        let convert = |batch: std::result::Result<RecordBatch, _>| {
             let batch = batch.map_err(|cause| error!(Value, "", "The Arrow stream failed: {cause}"))?;
             let columns = batch
                 .columns()
@@ -91,6 +91,20 @@ impl PyTable {
     fn concat(tables: Vec<PyRef<'_, Self>>) -> PyResult<Self> {
         let fields = tables.first().map(|table| table.0.fields.clone()).unwrap_or_default();
         Ok(PyTable(Table { fields, batches: tables.iter().flat_map(|table| table.0.batches.clone()).collect() }))
+    }
+
+    #[staticmethod]
+    fn beside(tables: Vec<PyRef<'_, Self>>) -> PyResult<Self> {
+        let sides = tables.iter().map(|table| table.0.whole()).collect::<Result<Vec<_>>>()?;
+        let rows = sides.first().map_or(0, |side| side.rows);
+        if sides.iter().any(|side| side.rows != rows) {
+            return Err(error!(Value, "AXIS_LENGTH_MISMATCH", "The columns differ in length.").into());
+        }
+        let fields = tables.iter().flat_map(|table| table.0.fields.iter().cloned()).collect();
+        Ok(PyTable(Table {
+            fields,
+            batches: vec![Batch::new(sides.into_iter().flat_map(|side| side.columns).collect(), rows)],
+        }))
     }
 
     #[getter]
@@ -167,17 +181,26 @@ impl PyTable {
             .enumerate()
             .map(|(at, field)| Field { nullable: field.nullable || has_nulls(at), ..field.clone() })
             .collect();
-        let schema = foreign_schema(&fields, false);
+        let schema = foreign_schema(&fields, Flavour::Usual);
         // Batches of a few rows cost their reader more than joining them costs us.
         let runs = self.0.batches.chunk_by(|left, right| left.rows.max(right.rows) < 256);
         let batches = runs
             .filter(|run| run.iter().any(|batch| batch.rows > 0))
             .map(|run| export_batch(&Batch::concat(run)?, &schema))
             .collect::<Result<Vec<_>>>()?;
-        let arrays = batches.into_iter().map(|batch| Ok(Arc::new(StructArray::from(batch)) as ArrayRef));
-        let field = foreign::Field::new_struct("", schema.fields().clone(), false);
-        Ok(to_stream_pycapsule(py, Box::new(ArrayIterator::new(arrays, field.into())), requested_schema)?)
+        stream_capsule(py, &schema, batches.into_iter().map(Ok), requested_schema)
     }
+}
+
+pub fn stream_capsule<'py>(
+    py: Python<'py>,
+    schema: &foreign::Schema,
+    batches: impl Iterator<Item = std::result::Result<RecordBatch, arrow::error::ArrowError>> + Send + 'static,
+    requested_schema: Option<Bound<'py, PyCapsule>>,
+) -> PyResult<Bound<'py, PyCapsule>> {
+    let arrays = batches.map(|batch| Ok(Arc::new(StructArray::from(batch?)) as ArrayRef));
+    let field = foreign::Field::new_struct("", schema.fields().clone(), false);
+    Ok(to_stream_pycapsule(py, Box::new(ArrayIterator::new(arrays, field.into())), requested_schema)?)
 }
 
 #[allow(unsafe_code)]

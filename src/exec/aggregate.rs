@@ -7,13 +7,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::AsArray;
+use serde::{Deserialize, Serialize};
 
 use super::groups::Groups;
 use crate::base::{Batch, Error, Result, Stream};
 use crate::functions::aggregate::Accumulator;
 use crate::functions::{Body, Call};
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Aggregate {
     pub call: Arc<Call>,
     /// `None` if other rows feed this aggregate: these leave its states empty.

@@ -10,16 +10,17 @@ use arrow::buffer::NullBuffer;
 use arrow::compute::take;
 use arrow::datatypes::{DataType as Stored, Int32Type, Int64Type};
 use datafusion_common::hash_utils::{RandomState, create_hashes};
+use serde::{Deserialize, Serialize};
 
-use crate::base::{BATCH_ROWS, Batch, Result, Stream};
+use crate::base::{BATCH_ROWS, Batch, DataType, Result, Stream};
 use crate::functions::compare::{canonical, same};
-use crate::plan::{AttrId, Evaluator, Expr, JoinKind};
+use crate::plan::{Evaluator, Expr, JoinKind, Positions};
 use crate::workers::Place;
 
 const END: u32 = u32::MAX;
 
 /// Both sides' batches start with their keys.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Join {
     /// Never `Right`: the probing side is the left.
     pub kind: JoinKind,
@@ -29,10 +30,9 @@ pub struct Join {
     pub residual: Option<(Expr, [Vec<usize>; 2])>,
     /// The columns of each side that the output has.
     pub output: [Vec<usize>; 2],
-    /// A batch of each side with no rows.
-    pub empty: [Batch; 2],
+    pub types: [Vec<DataType>; 2],
     /// Where the residual's columns are among those that it is evaluated on.
-    pub positions: Arc<hashbrown::HashMap<AttrId, usize>>,
+    pub positions: Positions,
 }
 
 struct Keys {
@@ -83,7 +83,7 @@ pub struct Table {
 
 impl Table {
     pub fn build(mut batches: Vec<Batch>, join: &Join) -> Result<Table> {
-        batches.push(join.empty[1].clone());
+        batches.push(Batch::empty(&join.types[1]));
         let batch = Batch::concat(&batches)?;
         drop(batches);
         if batch.rows >= END as usize {
@@ -247,7 +247,11 @@ impl Joiner {
     fn unused(&mut self) -> Result<Batch> {
         let rows: Vec<u32> =
             (0..).zip(std::mem::take(&mut self.used)).filter(|(_, used)| !used).map(|(row, _)| row).collect();
-        self.rows(&self.join.empty[0], &self.join.output, &[UInt32Array::new_null(rows.len()), rows.into()])
+        self.rows(
+            &Batch::empty(&self.join.types[0]),
+            &self.join.output,
+            &[UInt32Array::new_null(rows.len()), rows.into()],
+        )
     }
 }
 

@@ -4,12 +4,15 @@
 pub mod aggregate;
 mod groups;
 pub mod join;
-pub mod join_parts;
-pub mod narrow;
-pub mod sample;
+mod join_parts;
+mod narrow;
+mod operator;
+mod sample;
 pub mod sort;
-pub mod spill;
+mod spill;
 pub mod window;
+
+pub use operator::{Built, Mapped, Operator};
 
 use crate::base::{Batch, Result, Stream};
 

@@ -18,14 +18,32 @@ pub struct Sorter {
     /// Each key's column, and whether the key is only whether that is null.
     columns: Vec<(usize, bool)>,
     converter: RowConverter,
+    /// What it was made of, which is what is sent.
+    keys: Vec<(usize, Order, DataType)>,
+}
+
+impl serde::Serialize for Sorter {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
+        self.keys.serialize(out)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Sorter {
+    fn deserialize<D: serde::Deserializer<'de>>(input: D) -> std::result::Result<Sorter, D::Error> {
+        Sorter::of(serde::Deserialize::deserialize(input)?).map_err(serde::de::Error::custom)
+    }
 }
 
 impl Sorter {
     pub fn new(keys: impl Iterator<Item = (usize, Order)>, types: &[DataType]) -> Result<Sorter> {
+        Sorter::of(keys.map(|(at, order)| (at, order, types[at].clone())).collect())
+    }
+
+    fn of(keys: Vec<(usize, Order, DataType)>) -> Result<Sorter> {
         let (mut columns, mut fields) = (Vec::new(), Vec::new());
-        for (at, Order { descending, mut nulls_first }) in keys {
+        for (at, Order { descending, mut nulls_first }, data_type) in keys.iter().cloned() {
             // A null within a nested value is always least, wherever a null value goes.
-            if types[at].is_nested() {
+            if data_type.is_nested() {
                 columns.push((at, true));
                 fields.push(SortField::new_with_options(
                     DataType::Boolean.stored(),
@@ -34,9 +52,9 @@ impl Sorter {
                 nulls_first = !descending;
             }
             columns.push((at, false));
-            fields.push(SortField::new_with_options(types[at].stored(), SortOptions { descending, nulls_first }));
+            fields.push(SortField::new_with_options(data_type.stored(), SortOptions { descending, nulls_first }));
         }
-        Ok(Sorter { columns, converter: RowConverter::new(fields)? })
+        Ok(Sorter { columns, converter: RowConverter::new(fields)?, keys })
     }
 
     pub fn keys(&self, batch: &Batch) -> Result<Rows> {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, Float64Array, Int32Array, new_empty_array};
+use serde::{Deserialize, Serialize};
 
 use super::aggregate::accumulator;
 use crate::base::{Batch, Error, Result, Stream, Value};
@@ -14,6 +15,7 @@ use crate::runtime::Task;
 use crate::storage::Piece;
 
 /// A window expression, with the positions of its columns.
+#[derive(Serialize, Deserialize)]
 pub struct Windowed {
     pub function: Kind,
     pub args: Vec<usize>,

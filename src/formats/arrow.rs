@@ -151,22 +151,31 @@ fn import_plain(array: &ArrayRef, own: &DataType) -> Result<ArrayRef> {
             ))
         }
         _ if matches!(own, DataType::Decimal(..) | DataType::Date | DataType::YearMonth(..)) => {
-            relabelled(&converted(array, &foreign_type(own, false))?, own.stored())
+            relabelled(&converted(array, &foreign_type(own, Flavour::Usual))?, own.stored())
         }
         _ => converted(array, &own.stored()),
     }
 }
 
-/// In Parquet (`plain`), Spark keeps intervals as integers.
-fn foreign_type(data_type: &DataType, plain: bool) -> Foreign {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flavour {
+    Usual,
+    /// With 64-bit offsets in text and bytes, as we store them.
+    Wide,
+    /// There, Spark keeps intervals as integers.
+    Parquet,
+}
+
+fn foreign_type(data_type: &DataType, flavour: Flavour) -> Foreign {
+    let plain = flavour == Flavour::Parquet;
     let field = |name: &str, data_type: &DataType, nullable: bool| {
-        foreign::Field::new(name, foreign_type(data_type, plain), nullable)
+        foreign::Field::new(name, foreign_type(data_type, flavour), nullable)
     };
     match data_type {
         DataType::Null => Foreign::Null,
         DataType::Decimal(precision, scale) => Foreign::Decimal128(*precision, *scale as i8),
-        DataType::String => Foreign::Utf8,
-        DataType::Binary => Foreign::Binary,
+        DataType::String if flavour != Flavour::Wide => Foreign::Utf8,
+        DataType::Binary if flavour != Flavour::Wide => Foreign::Binary,
         DataType::Date => Foreign::Date32,
         DataType::Timestamp => Foreign::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
         DataType::TimestampNtz => Foreign::Timestamp(TimeUnit::Microsecond, None),
@@ -184,7 +193,7 @@ fn foreign_type(data_type: &DataType, plain: bool) -> Foreign {
         DataType::Struct(fields) => {
             Foreign::Struct(fields.iter().map(|own| field(&own.name, &own.data_type, true)).collect())
         }
-        DataType::User(_, stored) => foreign_type(stored, plain),
+        DataType::User(_, stored) => foreign_type(stored, flavour),
         other => other.stored(),
     }
 }
@@ -226,12 +235,12 @@ fn export(array: &ArrayRef, to: &Foreign) -> Result<ArrayRef> {
     })
 }
 
-pub fn foreign_schema(fields: &[Field], plain: bool) -> foreign::SchemaRef {
+pub fn foreign_schema(fields: &[Field], flavour: Flavour) -> foreign::SchemaRef {
     let field = |own: &Field| {
         foreign::Field::new(
             &*own.name,
-            foreign_type(&own.data_type, plain),
-            own.nullable || plain || own.data_type == DataType::Null,
+            foreign_type(&own.data_type, flavour),
+            own.nullable || flavour == Flavour::Parquet || own.data_type == DataType::Null,
         )
     };
     Arc::new(foreign::Schema::new(fields.iter().map(field).collect::<Vec<_>>()))

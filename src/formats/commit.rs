@@ -9,6 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
+use serde::{Deserialize, Serialize};
 
 use super::chunks::unwritable;
 use super::journal::Journal;
@@ -36,6 +37,41 @@ pub struct Staging {
     mode: SaveMode,
     /// What the names of this write's files contain.
     id: String,
+}
+
+/// Where tasks, on any machine, put their files.
+#[derive(Serialize, Deserialize)]
+pub struct Landing {
+    folder: PathBuf,
+    store: Store,
+    target: PathBuf,
+    replaces: bool,
+}
+
+impl Landing {
+    /// `write` makes files in a folder, and gives their paths within it.
+    pub fn receive(&self, write: impl FnOnce(&Path) -> Result<Vec<PathBuf>>) -> Result<Vec<PathBuf>> {
+        if let Store::Remote(bucket) = &self.store {
+            let (room, _in_use) = new_room(&std::env::temp_dir()).map_err(|cause| unwritable(&self.target, cause))?;
+            let files = write(room.path())?;
+            files.iter().try_for_each(|file| bucket.upload(&room.path().join(file), &self.target.join(file)))?;
+            return Ok(files);
+        }
+        if !self.folder.is_dir() {
+            let cause = "a task can't see the folder. On a cluster, write to a disk that all nodes share, or to an object store.";
+            return Err(unwritable(&self.target, cause));
+        }
+        let files = write(&self.folder)?;
+        // Old data is given up only for data that a power cut would leave whole.
+        for file in files.iter().filter(|_| self.replaces).map(|file| self.folder.join(file)) {
+            File::options()
+                .append(true)
+                .open(&file)
+                .and_then(|file| file.sync_data())
+                .map_err(|cause| unwritable(&file, cause))?;
+        }
+        Ok(files)
+    }
 }
 
 /// Waits for a folder's lock. On a file system that has no locks, writers are not kept apart.
@@ -116,33 +152,23 @@ impl Staging {
         Journal { store: &self.store, folder: &self.target }
     }
 
-    pub fn folder(&self) -> PathBuf {
+    fn folder(&self) -> PathBuf {
         self.room.path().join("new")
     }
 
-    /// Takes the files that a task has finished, relative to [`Staging::folder`].
-    pub fn accept(&self, files: &[PathBuf]) -> Result<()> {
-        files.iter().try_for_each(|file| {
-            let local = self.folder().join(file);
-            match &self.store {
-                Store::Remote(bucket) => {
-                    bucket.upload(&local, &self.target.join(file)).map(|()| fs::remove_file(&local))?
-                }
-                // Old data is given up only for data that a power cut would leave whole.
-                Store::Local if matches!(self.mode, SaveMode::Overwrite | SaveMode::OverwritePartitions) => {
-                    File::open(&local).and_then(|file| file.sync_data())
-                }
-                Store::Local => Ok(()),
-            }
-            .map_err(|cause| unwritable(&local, cause))
-        })
+    pub fn landing(&self) -> Landing {
+        let replaces = matches!(self.mode, SaveMode::Overwrite | SaveMode::OverwritePartitions);
+        Landing { folder: self.folder(), store: self.store.clone(), target: self.target.clone(), replaces }
     }
 
     /// Commits the files if they were all written, and else removes what is left of them.
     pub fn finish(mut self, written: Result<Vec<PathBuf>>) -> Result<()> {
         let is_local = matches!(self.store, Store::Local);
         if is_local && (matches!(self.mode, SaveMode::Create | SaveMode::Overwrite) || !self.target.exists()) {
-            written.as_ref().map_err(Clone::clone)?;
+            let wanted: HashSet<_> = written.clone()?.iter().map(|file| self.folder().join(file)).collect();
+            // A node that was lost half way through a task may have left other files.
+            let files = self.store.files(&self.folder())?.into_iter().map(|entry| entry.path);
+            self.store.delete(&files.filter(|file| !wanted.contains(file)).collect::<Vec<_>>(), &self.folder())?;
             match self.swap() {
                 // Another writer has made the folder meanwhile.
                 Err(_)

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use serde::{Deserialize, Serialize};
+
 use super::chunks::{self, Chunks, TextEncoder};
 use super::csv_survey::{Survey, records, survey};
 use super::listing::File;
@@ -13,6 +15,7 @@ use crate::base::{DataType, Field, Result, Stream, Value, lock};
 use crate::functions::semi::csv::{Cell, CsvRules, Cut, Dialect, wider};
 use crate::plan::{Context, Request};
 
+#[derive(Serialize, Deserialize)]
 pub struct Csv {
     setup: Setup,
     header: bool,
@@ -99,6 +102,8 @@ impl Csv {
         first.iter().enumerate().map(name).collect()
     }
 }
+
+portable!(Csv: Format);
 
 impl Format for Csv {
     fn name(&self) -> &'static str {

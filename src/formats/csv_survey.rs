@@ -4,6 +4,8 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::chunks::Chunks;
 use super::listing::File;
 use crate::base::Result;
@@ -17,6 +19,7 @@ const SAMPLE_RECORDS: usize = 50;
 /// Spark's limit.
 const MAX_COLUMNS: usize = 20_480;
 
+#[derive(Serialize, Deserialize)]
 pub struct Survey {
     pub dialect: Dialect,
     /// The first record.

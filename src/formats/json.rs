@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::chunks::{self, Chunks, TextEncoder};
 use super::listing::File;
 use super::records::{self, Records};
@@ -12,6 +14,7 @@ use crate::functions::semi::json::{JsonRules, Shape};
 use crate::functions::semi::json_syntax::Json;
 use crate::plan::{Context, Request};
 
+#[derive(Serialize, Deserialize)]
 pub struct JsonFiles(pub Setup);
 
 /// Calls `each` with where a record starts, its text, and its object, or `None` if it is none.
@@ -51,6 +54,8 @@ impl JsonFiles {
         Chunks::open(split, &self.0.options, self.0.options.flag("multiLine")?)
     }
 }
+
+portable!(JsonFiles: Format);
 
 impl Format for JsonFiles {
     fn name(&self) -> &'static str {

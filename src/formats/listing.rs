@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
+use serde::{Deserialize, Serialize};
 
 use super::journal::Journal;
 use super::remote::Object;
@@ -17,7 +18,7 @@ pub const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 /// How often a folder is listed again because a write changed it meanwhile.
 const LISTINGS: usize = 100;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct File {
     pub path: PathBuf,
     pub size: u64,
@@ -26,6 +27,13 @@ pub struct File {
     pub partition: Vec<(String, Option<String>)>,
     /// The bytes, for text that is parsed from a DataFrame.
     pub content: Option<Arc<[u8]>>,
+    /// Whether another machine listed it.
+    #[serde(skip, default = "has_travelled")]
+    pub is_elsewhere: bool,
+}
+
+fn has_travelled() -> bool {
+    true
 }
 
 pub trait Input: Read + Seek {}
@@ -47,7 +55,19 @@ impl File {
     }
 
     pub fn open_on_disk(&self) -> Result<std::fs::File> {
-        std::fs::File::open(&self.path).map_err(|cause| match cause.kind() {
+        let opened = std::fs::File::open(&self.path);
+        if self.is_elsewhere
+            && !opened.as_ref().is_ok_and(|file| file.metadata().is_ok_and(|own| own.len() == self.size))
+        {
+            fail!(
+                Job,
+                "FAILED_READ_FILE.FILE_NOT_EXIST",
+                "A node of the cluster can't read {}, or has another file there than the driver saw. \
+ Put the files on a disk that all nodes share, or in an object store.",
+                self.path.display()
+            );
+        }
+        opened.map_err(|cause| match cause.kind() {
             std::io::ErrorKind::NotFound => error!(
                 Job,
                 "FAILED_READ_FILE.FILE_NOT_EXIST",
@@ -157,7 +177,7 @@ pub fn list(roots: &[PathBuf], options: &Options, settings: &Arc<Settings>) -> R
                         .as_ref()
                         .is_none_or(|pattern| pattern.matches(&path.file_name().unwrap_or_default().to_string_lossy()))
                 {
-                    files.push(Arc::new(File { path, size, store: store.clone(), partition, content: None }));
+                    files.push(Arc::new(File { path, size, store: store.clone(), partition, ..File::default() }));
                 }
             }
         }

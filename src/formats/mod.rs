@@ -19,14 +19,16 @@ pub mod writing;
 use std::sync::Arc;
 
 pub use scan::{read, read_lines};
+use serde::{Deserialize, Serialize};
 
+use crate::base::portable::Portable;
 use crate::base::{Batch, Field, Result, Settings, Stream};
 use crate::functions::semi::Options;
 use crate::plan::{Context, Request};
 use listing::File;
 
 /// A range of bytes of a file. A record belongs to the split in which it starts.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Split {
     file: Arc<File>,
     bytes: std::ops::Range<u64>,
@@ -40,13 +42,13 @@ trait Encoder {
 }
 
 /// What a format is given.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Setup {
     options: Options,
     settings: Arc<Settings>,
 }
 
-trait Format: Send + Sync {
+trait Format: Portable {
     fn name(&self) -> &'static str;
 
     /// Looks at files before they are split or read.
@@ -66,6 +68,8 @@ trait Format: Send + Sync {
 
     fn encoder(&self, path: &std::path::Path, fields: Arc<[Field]>) -> Result<Box<dyn Encoder>>;
 }
+
+portable!(trait Format);
 
 fn format(name: &str, options: &Options, settings: &Arc<Settings>) -> Result<Arc<dyn Format>> {
     let setup = Setup { options: options.clone(), settings: settings.clone() };

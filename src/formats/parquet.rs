@@ -13,8 +13,9 @@ use parquet::basic::{Compression, Type};
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use parquet::file::reader::ChunkReader;
+use serde::{Deserialize, Serialize};
 
-use super::arrow::{export_batch, foreign_schema, import, type_of};
+use super::arrow::{Flavour, export_batch, foreign_schema, import, type_of};
 use super::chunks::unwritable;
 use super::listing::File;
 use super::{Encoder, Format, Setup, Split, records};
@@ -26,6 +27,7 @@ const SPARK_SCHEMA: &str = "org.apache.spark.sql.parquet.row.metadata";
 /// A row group is held in memory until it is written, so wide rows end one early.
 const ROW_GROUP_BYTES: usize = 48 << 20;
 
+#[derive(Serialize, Deserialize)]
 pub struct Parquet(pub Setup);
 
 /// The type to decode a field as. `leaves` has the physical type of each column in turn.
@@ -204,6 +206,8 @@ impl Parquet {
     }
 }
 
+portable!(Parquet: Format);
+
 impl Format for Parquet {
     fn name(&self) -> &'static str {
         "parquet"
@@ -252,7 +256,7 @@ impl Format for Parquet {
             .set_key_value_metadata(Some(notes))
             .build();
         let (schema, options) = (
-            foreign_schema(&fields, true),
+            foreign_schema(&fields, Flavour::Parquet),
             ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true),
         );
         let file = std::fs::File::create(path).map_err(|cause| unwritable(path, cause))?;

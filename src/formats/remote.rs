@@ -13,6 +13,7 @@ use object_store::azure::MicrosoftAzureBuilder;
 use object_store::gcp::GoogleCloudStorageBuilder;
 use object_store::path::Path as Key;
 use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig};
+use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 
 use super::store::Entry;
@@ -26,10 +27,12 @@ const KEPT_BLOCKS: usize = 32;
 
 static RUNTIME: LazyLock<PerProcess<tokio::runtime::Runtime>> = LazyLock::new(PerProcess::default);
 
+#[derive(Serialize, Deserialize)]
 pub struct Bucket {
     /// Such as `s3://name`.
     base: String,
     /// A forked child must not use its parent's connections.
+    #[serde(skip)]
     client: PerProcess<Arc<dyn ObjectStore>>,
     settings: Arc<Settings>,
 }
@@ -37,6 +40,18 @@ pub struct Bucket {
 impl Bucket {
     pub fn new(scheme: &str, name: &str, settings: &Arc<Settings>) -> Bucket {
         Bucket { base: format!("{scheme}://{name}"), client: PerProcess::default(), settings: settings.clone() }
+    }
+
+    /// Reads one. Each file of a task comes with a copy, and they should use one client.
+    pub fn shared<'de, D: serde::Deserializer<'de>>(input: D) -> std::result::Result<Arc<Bucket>, D::Error> {
+        static LAST: Mutex<std::sync::Weak<Bucket>> = Mutex::new(std::sync::Weak::new());
+        let (new, mut last) = (Bucket::deserialize(input)?, lock(&LAST));
+        let same = last.upgrade().filter(|last| last.base == new.base && last.settings.given() == new.settings.given());
+        Ok(same.unwrap_or_else(|| {
+            let new = Arc::new(new);
+            *last = Arc::downgrade(&new);
+            new
+        }))
     }
 
     /// One of Hadoop's `fs.s3a` settings; that for this bucket comes first.

@@ -4,22 +4,25 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use arrow::array::ArrayRef;
+use serde::{Deserialize, Serialize};
 
 use super::listing::{self, File};
 use super::{Format, Split};
 use crate::base::{Batch, DataType, Field, Result, Settings, Stream, Value, array_of, lock, spread};
 use crate::functions::cast::Rules;
 use crate::functions::semi::Options;
-use crate::plan::{Context, Estimate, Evaluator, Partitions, Plan, Request, Source};
+use crate::plan::{Compute, Context, Estimate, Evaluator, Partitions, Plan, Request, Source, checked};
+use crate::workers::Place;
 
 /// Its columns are those in the files, then those in the folders' names, then the file's name.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct FileScan {
     format: Arc<dyn Format>,
     options: Options,
     settings: Arc<Settings>,
     roots: Vec<PathBuf>,
     /// As they were when the plan was made, or `None` if they must be listed again.
+    #[serde(skip)]
     files: Arc<Mutex<Option<Vec<Arc<File>>>>>,
     stored: Arc<[Field]>,
     partition: Vec<Field>,
@@ -222,6 +225,24 @@ impl FileScan {
     }
 }
 
+#[derive(Serialize, Deserialize)]
+struct Shares {
+    scan: FileScan,
+    request: Request,
+    shares: Vec<Vec<Split>>,
+}
+
+portable!(Shares: Compute);
+
+impl Compute for Shares {
+    fn open(self: Arc<Self>, place: &Place) -> Result<Stream> {
+        let batches = self.shares[place.partition].clone().into_iter().flat_map(move |split| {
+            self.scan.read(&split, &self.request).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
+        });
+        checked(batches, place)
+    }
+}
+
 impl Source for FileScan {
     fn partitions(&self, request: &Request, context: &Context) -> Result<Partitions> {
         let mut files = self.listed()?;
@@ -230,13 +251,7 @@ impl Source for FileScan {
             0 => self.packed(&files, context)?,
             least => self.hadoop_splits(&files, least)?,
         };
-        let (scan, request) = (self.clone(), request.clone());
-        Ok(Partitions::checked(shares.len(), move |index, _| {
-            let (scan, request) = (scan.clone(), request.clone());
-            Ok(Box::new(shares[index].clone().into_iter().flat_map(move |split| {
-                scan.read(&split, &request).unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
-            })))
-        }))
+        Ok(Partitions::new(shares.len(), Shares { scan: self.clone(), request: request.clone(), shares }))
     }
 
     fn estimate(&self) -> Estimate {

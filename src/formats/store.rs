@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use serde::{Deserialize, Serialize};
+
 use super::chunks::unwritable;
 use super::remote::{Bucket, SCHEMES};
 use crate::base::{Error, Result, Settings};
@@ -19,11 +21,11 @@ pub struct Entry {
     pub changed: SystemTime,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub enum Store {
     #[default]
     Local,
-    Remote(Arc<Bucket>),
+    Remote(#[serde(deserialize_with = "Bucket::shared")] Arc<Bucket>),
 }
 
 /// An absolute path, or a URL of an object store.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::AsArray;
+use serde::{Deserialize, Serialize};
 
 use super::chunks::{self, Chunks, TextEncoder};
 use super::listing::File;
@@ -10,6 +11,7 @@ use super::{Encoder, Format, Setup, Split, records};
 use crate::base::{Batch, Builder, DataType, Field, Result, Stream};
 use crate::plan::{Context, Request};
 
+#[derive(Serialize, Deserialize)]
 pub struct Text(pub Setup);
 
 fn check(fields: &[Field]) -> Result<()> {
@@ -18,6 +20,8 @@ fn check(fields: &[Field]) -> Result<()> {
     }
     records::refuse_types("A text file", fields, |kind| *kind != DataType::String)
 }
+
+portable!(Text: Format);
 
 impl Format for Text {
     fn name(&self) -> &'static str {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
+use serde::{Deserialize, Serialize};
 
 use super::chunks::unwritable;
 use super::listing::NULL_PARTITION;
@@ -40,6 +41,7 @@ fn escaped(text: &str) -> String {
         .collect()
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Writer {
     format: Arc<dyn Format>,
     settings: Arc<Settings>,

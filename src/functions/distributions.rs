@@ -4,7 +4,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Beta, Binomial, Distribution, Exp, Gamma, LogNormal, Normal, Poisson, StudentT};
 
-use super::hashes::murmur;
+use super::hashes::{murmur, xxhash};
 use super::prelude::*;
 
 pub const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -59,6 +59,11 @@ pub fn entries() -> Vec<Entry> {
         };
     }
     vec![
+        scalar("_random_key(any) -> bigint", |call, args| match call.types[0].is_integral() {
+            true => Ok(arrow::compute::cast(&args[0], &DataType::Long.stored())?),
+            false => rows!(call, |id: Value| xxhash(&id, &call.types[0]) as i64)(call, args),
+        })
+        .safe(),
         drawn!(
             "_random_uniform(bigint, bigint, double, double) -> double",
             "finite bounds, the low one first",

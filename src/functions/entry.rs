@@ -12,9 +12,11 @@
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
+use serde::{Deserialize, Serialize};
 
 use super::aggregate::Accumulator;
 use crate::base::calendar::Zone;
+use crate::base::portable::{Name, interned};
 use crate::base::{Class, DataType, Error, Result, Settings, Value};
 
 /// Each argument has a value for each row, or else one value, a constant.
@@ -85,11 +87,31 @@ impl Entry {
     }
 }
 
+type Registered = &'static Entry;
+
+mod by_signature {
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    use super::Registered;
+
+    pub fn serialize<S: Serializer>(entry: &Registered, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(entry.signature)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Registered, D::Error> {
+        let signature = String::deserialize(input)?;
+        let (_, entries) = signature.split([' ', '(']).next().and_then(crate::functions::find).unwrap_or_default();
+        entries.iter().find(|entry| entry.signature == signature).ok_or_else(|| D::Error::custom("an unknown function"))
+    }
+}
+
 /// One use of a function in a plan.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
-    pub name: &'static str,
-    pub entry: &'static Entry,
+    #[serde(deserialize_with = "interned")]
+    pub name: Name,
+    #[serde(with = "by_signature")]
+    pub entry: Registered,
     pub types: Vec<DataType>,
     /// The arguments that are constants.
     pub constants: Vec<Option<Value>>,

@@ -17,13 +17,7 @@ pub fn entries() -> Vec<Entry> {
         .typed(|call| hashable(call, DataType::Int)),
         scalar(
             "xxhash64(any, any...) -> bigint!",
-            rows!(call, |values: Rest| {
-                values
-                    .0
-                    .iter()
-                    .zip(&call.types)
-                    .fold(SEED, |seed, (value, kind)| hash(value, kind, seed, XxHash64::oneshot)) as i64
-            }),
+            rows!(call, |values: Rest| xxhash_all(values.0.iter().zip(&call.types)) as i64),
         )
         .typed(|call| hashable(call, DataType::Long)),
         scalar("term_hash(string) -> int", rows!(|term: &str| murmur(SEED as u32, term.as_bytes()) as i32)),
@@ -102,6 +96,10 @@ fn hash(value: &Value, data_type: &DataType, seed: u64, digest: fn(u64, &[u8]) -
 
 pub fn xxhash(value: &Value, data_type: &DataType) -> u64 {
     hash(value, data_type, SEED, XxHash64::oneshot)
+}
+
+pub fn xxhash_all<'a>(values: impl Iterator<Item = (&'a Value, &'a DataType)>) -> u64 {
+    values.fold(SEED, |seed, (value, kind)| hash(value, kind, seed, XxHash64::oneshot))
 }
 
 /// What `hash(columns...)` gives for each row.

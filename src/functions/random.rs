@@ -1,6 +1,7 @@
 //! Spark's random numbers, and the other columns that depend on a row's place in its partition.
 
 use arrow::array::ArrayRef;
+use serde::{Deserialize, Serialize};
 
 use super::hashes::murmur;
 use crate::base::{Builder, DataType, Value};
@@ -51,7 +52,7 @@ impl XorShift {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Draw {
     Uniform,
     Normal,

@@ -1,6 +1,8 @@
 //! Arrow columns in and out of compiled code.
 
-use arrow::array::{Array, ArrayRef, AsArray};
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, Float64Array, Int64Array};
 use arrow::datatypes::{Float64Type, Int64Type};
 
 use super::{Heap, Item, Tag, View};
@@ -52,6 +54,18 @@ fn from_value(heap: &mut Heap, value: &Value) -> Option<Item> {
 }
 
 pub fn to_column(items: &[Item], data_type: &DataType) -> Option<ArrayRef> {
+    let all = |tag: i64| items.iter().all(|item| item.tag == tag);
+    match data_type {
+        DataType::Double if all(Tag::FLOAT) => {
+            return Some(Arc::new(Float64Array::from_iter_values(
+                items.iter().map(|item| f64::from_bits(item.bits as u64)),
+            )));
+        }
+        DataType::Long if all(Tag::INT) => {
+            return Some(Arc::new(Int64Array::from_iter_values(items.iter().map(|item| item.bits))));
+        }
+        _ => {}
+    }
     let mut builder = Builder::new(data_type, items.len());
     for item in items {
         match (item.view(), data_type) {

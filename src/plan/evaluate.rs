@@ -4,12 +4,12 @@
 //! side of an `AND` whose left side is false, raises nothing.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, UInt32Array, new_empty_array};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::{self, interleave, take};
-use hashbrown::HashMap;
 
 use super::{Attr, AttrId, Expr, Has, Kind};
 use crate::base::{Batch, Error, Field, Result, Value, deep, list_of, spread};
@@ -18,9 +18,12 @@ use crate::functions::collections::{flat, with_nulls};
 use crate::functions::random::Drawing;
 use crate::workers::{self, Place};
 
+/// Where each column is in a batch.
+pub type Positions = Arc<HashMap<AttrId, usize, foldhash::fast::RandomState>>;
+
 /// Evaluates over the batches of one partition.
 pub struct Evaluator {
-    positions: Arc<HashMap<AttrId, usize>>,
+    positions: Positions,
     /// `None` while planning, when only constants are evaluated.
     place: Option<Place>,
     drawings: RefCell<HashMap<u64, Drawing>>,
@@ -57,11 +60,11 @@ fn holds(condition: &BooleanArray, wanted: bool) -> BooleanBuffer {
 }
 
 impl Evaluator {
-    pub fn positions(input: &[Attr]) -> Arc<HashMap<AttrId, usize>> {
+    pub fn positions(input: &[Attr]) -> Positions {
         Arc::new(input.iter().enumerate().map(|(at, attr)| (attr.id, at)).collect())
     }
 
-    pub fn new(positions: Arc<HashMap<AttrId, usize>>, place: Option<Place>) -> Self {
+    pub fn new(positions: Positions, place: Option<Place>) -> Self {
         Evaluator { positions, place, drawings: RefCell::default() }
     }
 
@@ -133,7 +136,7 @@ impl Evaluator {
                 let now = self
                     .place
                     .as_ref()
-                    .map_or_else(|| chrono::Utc::now().timestamp_micros(), |place| place.task.job.began);
+                    .map_or_else(|| chrono::Utc::now().timestamp_micros(), |place| place.task.job.origin.began);
                 Ok(Arc::new(Int64Array::from(vec![now])) as ArrayRef)
             }
             Kind::Python(function) => {

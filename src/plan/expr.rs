@@ -4,6 +4,7 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
+use serde::{Deserialize, Serialize};
 use siphasher::sip128::{Hasher128, SipHasher13};
 
 use super::Plan;
@@ -16,7 +17,7 @@ pub type AttrId = u64;
 pub type Attr = Arc<Column>;
 
 /// A column of a plan. It keeps its id through the steps that pass it on unchanged.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Column {
     pub id: AttrId,
     pub field: Field,
@@ -55,7 +56,7 @@ impl std::ops::Deref for Column {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Order {
     pub descending: bool,
     pub nulls_first: bool,
@@ -65,7 +66,7 @@ impl Order {
     pub const ASCENDING: Order = Order { descending: false, nulls_first: true };
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Ranking {
     RowNumber,
     Rank,
@@ -86,7 +87,7 @@ pub enum Ranking {
 
 /// Its expression's arguments are the function, the partition keys and the sort keys; and then, for
 /// each edge of a range that has an offset, the sort key and its bound in one type.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Window {
     pub partition_keys: usize,
     pub orders: Vec<Order>,
@@ -96,7 +97,7 @@ pub struct Window {
 }
 
 /// Makes a row of each element of its argument.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Generator {
     /// Whether an empty list gives a row of nulls.
     pub outer: bool,
@@ -105,7 +106,7 @@ pub struct Generator {
     pub inline: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Kind {
     Column(Attr),
     /// A column of an enclosing query.
@@ -113,6 +114,7 @@ pub enum Kind {
     /// `written` says that it was not worked out from other constants.
     Literal {
         value: Value,
+        #[serde(skip, default = "no_array")]
         array: ArrayRef,
         written: bool,
     },
@@ -147,9 +149,16 @@ pub enum Kind {
     /// The bits that say which of its arguments, or of all keys, a grouping set leaves out.
     Grouping,
     Generator(Generator),
+    #[serde(skip)]
     Subquery(Plan),
     /// Whether the plan has a row for which the argument holds.
+    #[serde(skip)]
     Exists(Plan),
+}
+
+/// Stands in until the expression, which knows the type, is read.
+fn no_array() -> ArrayRef {
+    array_of(&[], &DataType::Null)
 }
 
 /// What an expression holds anywhere within it.
@@ -197,6 +206,22 @@ impl Drop for ExprNode {
         if !self.args.is_empty() {
             deep(|| self.args.clear());
         }
+    }
+}
+
+impl Serialize for Expr {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
+        deep(|| (&self.kind, &self.args, &self.data_type, self.nullable).serialize(out))
+    }
+}
+
+impl<'de> Deserialize<'de> for Expr {
+    fn deserialize<D: serde::Deserializer<'de>>(input: D) -> std::result::Result<Expr, D::Error> {
+        let (mut kind, args, data_type, nullable) = deep(|| Deserialize::deserialize(input))?;
+        if let Kind::Literal { value, array, .. } = &mut kind {
+            *array = array_of(std::slice::from_ref(value), &data_type);
+        }
+        Ok(Expr::new(kind, args, data_type, nullable))
     }
 }
 

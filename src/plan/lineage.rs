@@ -1,54 +1,116 @@
-//! Finds a column that a plan was computed from, though a projection has dropped it.
+//! Follows columns whose metadata has a given key, also where a step has dropped them.
+//!
+//! An estimate needs to know which trial each row came from, whatever was selected since.
 
-use super::{Attr, Expr, Op, Plan};
+use std::sync::Arc;
+
+use super::{Attr, Column, Expr, JoinKind, Op, Plan};
 use crate::base::deep;
 
+pub struct Mark {
+    pub metadata: Arc<str>,
+    /// The same rows, and their column that holds the marked value, if each still has one.
+    pub revealed: Option<(Plan, Attr)>,
+    /// Whether several rows may have come from one marked row.
+    pub repeats: bool,
+}
+
+fn has_key(metadata: &str, key: &str) -> bool {
+    metadata.contains(key)
+        && serde_json::from_str::<serde_json::Value>(metadata).is_ok_and(|all| all.get(key).is_some())
+}
+
 impl Plan {
-    /// The columns, anywhere in the plan, whose metadata has `key`. A column that only renames
-    /// another is left out.
-    pub fn marked(&self, key: &str) -> Vec<Attr> {
-        let is_marked = |attr: &Attr| {
-            let metadata = attr.metadata.as_deref().filter(|text| text.contains(key));
-            metadata.and_then(|text| serde_json::from_str::<serde_json::Value>(text).ok()?.get(key).cloned()).is_some()
+    pub fn marks(&self, key: &str) -> Vec<Mark> {
+        let sides: Vec<_> = self.inputs.iter().map(|input| deep(|| input.marks(key))).collect();
+        let mut marks = match self.op {
+            Op::Union => self.united(sides),
+            _ => {
+                let carried =
+                    |(side, marks): (usize, Vec<Mark>)| marks.into_iter().map(move |mark| self.carried(side, mark));
+                sides.into_iter().enumerate().flat_map(carried).collect()
+            }
         };
-        let is_copy = |expr: &Expr, of: &Attr| expr.attr().is_some_and(|own| own.metadata == of.metadata);
-        let mut found = Vec::new();
-        for node in self.nodes() {
-            let made = node.output.iter().enumerate().filter(|(at, attr)| match node.op {
+        for (at, attr) in self.output.iter().enumerate() {
+            let Some(metadata) = attr.metadata.clone().filter(|metadata| has_key(metadata, key)) else { continue };
+            let repeats = match self.op {
                 Op::Scan(..) | Op::MapPartitions(_) => true,
-                Op::Project => !is_copy(&node.exprs[*at], attr),
-                _ => false,
-            });
-            found.extend(made.map(|(_, attr)| attr).filter(|attr| is_marked(attr)).cloned());
+                Op::Project if self.exprs[at].attr().is_none_or(|own| own.metadata != attr.metadata) => false,
+                _ => continue,
+            };
+            marks.retain(|mark| mark.revealed.is_some() || mark.metadata != metadata);
+            marks.push(Mark { metadata, revealed: Some((self.clone(), attr.clone())), repeats });
         }
-        found
+        if let Op::Scan(source, _) = &self.op {
+            let lost = source.lost_metadata().iter().filter(|metadata| has_key(metadata, key));
+            marks.extend(lost.map(|metadata| Mark { metadata: metadata.clone(), revealed: None, repeats: true }));
+        }
+        marks
     }
 
-    /// The same rows, with a column that holds the value of `wanted` that each was computed from.
-    pub fn revealing(&self, wanted: &Attr) -> Option<(Plan, Attr)> {
-        if let Some(own) = self.find(wanted.id) {
-            return Some((self.clone(), own.clone()));
-        }
-        let (side, (input, attr)) =
-            self.inputs.iter().enumerate().find_map(|(side, input)| Some((side, deep(|| input.revealing(wanted))?)))?;
-        let is_passed = |expr: &Expr| expr.attr().is_some_and(|own| own.id == attr.id);
-        let inputs = || [&self.inputs[..side], std::slice::from_ref(&input), &self.inputs[side + 1..]].concat();
-        let plan = match &self.op {
-            Op::Project | Op::Aggregate { .. } if let Some(at) = self.exprs.iter().position(is_passed) => {
-                return Some((self.clone(), self.output[at].clone()));
-            }
-            Op::Project => {
-                let items = self.output.iter().cloned().zip(self.exprs.iter().cloned());
-                input.project(items.chain(Plan::passed(std::slice::from_ref(&attr))))
-            }
-            Op::Join(_) => self.over(inputs(), self.exprs.clone()),
-            _ if self.passes_columns() => self.over(inputs(), self.exprs.clone()),
-            Op::Union => {
-                let at = self.inputs[side].output.iter().position(|own| own.id == attr.id)?;
-                return Some((self.clone(), self.output[at].clone()));
-            }
-            _ => return None,
+    /// The metadata of columns that this plan was computed from, and lacks.
+    pub fn lost_metadata(&self) -> Vec<Arc<str>> {
+        let own = self.nodes().into_iter().flat_map(|node| &node.output).filter_map(|attr| attr.metadata.clone());
+        let mut lost: Vec<_> = own.chain(self.sources().flat_map(|source| source.lost_metadata().to_vec())).collect();
+        lost.sort();
+        lost.dedup();
+        lost.retain(|metadata| self.visible().iter().all(|attr| attr.metadata.as_ref() != Some(metadata)));
+        lost
+    }
+
+    /// A mark of one input, after this step.
+    fn carried(&self, side: usize, mark: Mark) -> Mark {
+        let repeats = match self.op {
+            Op::Join(kind) => !matches!(kind, JoinKind::Semi | JoinKind::Anti | JoinKind::Exists),
+            Op::Sample { replace, .. } => replace,
+            Op::Generate { .. } | Op::Pick(_) | Op::MapPartitions(_) | Op::Recurse(_) => true,
+            _ => false,
         };
-        plan.find(attr.id).cloned().map(|attr| (plan.clone(), attr))
+        let revealed = mark.revealed.and_then(|(input, attr)| {
+            let is_passed = |expr: &Expr| expr.attr().is_some_and(|own| own.id == attr.id);
+            let plan = match &self.op {
+                Op::Project | Op::Aggregate { .. } if let Some(at) = self.exprs.iter().position(is_passed) => {
+                    return Some((self.clone(), self.output[at].clone()));
+                }
+                _ if self.find(attr.id).is_some() => self.clone(),
+                Op::Project => {
+                    let items = self.output.iter().cloned().zip(self.exprs.iter().cloned());
+                    input.project(items.chain(Plan::passed(std::slice::from_ref(&attr))))
+                }
+                op if self.passes_columns() || matches!(op, Op::Join(_)) => {
+                    self.over([&self.inputs[..side], &[input], &self.inputs[side + 1..]].concat(), self.exprs.clone())
+                }
+                _ => return None,
+            };
+            plan.find(attr.id).cloned().map(|attr| (plan.clone(), attr))
+        });
+        Mark { revealed, repeats: repeats || mark.repeats, ..mark }
+    }
+
+    /// A mark comes through a union if each side has it once.
+    fn united(&self, sides: Vec<Vec<Mark>>) -> Vec<Mark> {
+        let mut marks = Vec::<Mark>::new();
+        for Mark { metadata, .. } in sides.iter().flatten() {
+            if marks.iter().any(|mark| mark.metadata == *metadata) {
+                continue;
+            }
+            let widened = |(side, input): (&Vec<Mark>, &Plan)| {
+                let mut own = side.iter().filter(|mark| mark.metadata == *metadata);
+                let (plan, attr) = own.next().filter(|_| own.next().is_none())?.revealed.as_ref()?;
+                let added = (Column::holding("", &Expr::column(attr)), Expr::column(attr));
+                Some(plan.project(Plan::passed(&input.output).chain([added])))
+            };
+            let inputs = sides.iter().zip(&self.inputs).map(widened).collect::<Option<Vec<_>>>();
+            let revealed = inputs.and_then(|inputs| {
+                let mut added = inputs.iter().filter_map(|input| input.output.last());
+                let attr = added.next()?.renewed().with(|column| column.field.nullable = true);
+                added.all(|other| other.data_type == attr.data_type).then(|| {
+                    let output = [&self.output[..], std::slice::from_ref(&attr)].concat();
+                    (Plan::new(Op::Union, inputs.clone(), Vec::new(), output), attr)
+                })
+            });
+            marks.push(Mark { metadata: metadata.clone(), revealed, repeats: true });
+        }
+        marks
     }
 }

@@ -2,12 +2,14 @@
 
 use std::sync::{Arc, Mutex};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Attr, AttrId, Expr, Order, Partitions, Request, Source};
 use crate::base::{DataType, Field, Result, deep, fresh_id, lock};
 use crate::storage::Piece;
 use crate::workers::PythonFunction;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum JoinKind {
     Inner,
     Left,

@@ -4,6 +4,8 @@ use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Memory, Threads, catch_panic};
 use crate::base::{Class, Result, fresh_id, lock};
 
@@ -11,24 +13,37 @@ use crate::base::{Class, Result, fresh_id, lock};
 const ATTEMPTS_WITH_LOST_WORKER: usize = 3;
 
 /// What workers send to the program that waits for the job.
+#[derive(Serialize, Deserialize)]
 pub enum Event {
     Printed(String),
     /// Such as additions to accumulators.
     Report(Vec<u8>),
 }
 
-pub struct Job {
+/// What a job's tasks know of it, on any machine.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Origin {
     pub id: u64,
     /// Passed on to workers.
     pub context: Vec<u8>,
     /// When it began, in microseconds: what `now()` gives.
     pub began: i64,
+    attempts: usize,
+}
+
+impl Origin {
+    pub fn new(attempts: usize, context: Vec<u8>) -> Origin {
+        Origin { id: fresh_id(), context, began: chrono::Utc::now().timestamp_micros(), attempts }
+    }
+}
+
+pub struct Job {
+    pub origin: Origin,
     pub threads: Arc<Threads>,
     pub memory: Memory,
     /// What was decided from sizes that were measured, for `explain`.
     pub decisions: Mutex<Vec<String>>,
-    attempts: usize,
-    cancelled: AtomicBool,
+    cancelled: Arc<AtomicBool>,
     events: Mutex<Vec<Event>>,
     stage: AtomicUsize,
     done: AtomicUsize,
@@ -52,11 +67,7 @@ thread_local!(static CURRENT: RefCell<Option<Arc<Job>>> = const { RefCell::new(N
 /// Fails if the job that this thread works for was cancelled. It is for waits inside a library's
 /// `Read`, which can't be handed a task.
 pub fn check_current_job() -> Result<()> {
-    if CURRENT.with_borrow(|job| job.as_ref().is_some_and(|job| job.cancelled.load(Relaxed))) {
-        Err(cancelled())
-    } else {
-        Ok(())
-    }
+    CURRENT.with_borrow(|job| job.as_ref().map_or(Ok(()), |job| job.check()))
 }
 
 fn cancelled() -> crate::base::Error {
@@ -72,16 +83,13 @@ impl Job {
         result
     }
 
-    pub fn new(threads: Arc<Threads>, memory: Memory, attempts: usize, context: Vec<u8>) -> Arc<Job> {
+    pub fn new(origin: Origin, threads: Arc<Threads>, memory: Memory, cancelled: Arc<AtomicBool>) -> Arc<Job> {
         Arc::new(Job {
-            id: fresh_id(),
-            context,
-            began: chrono::Utc::now().timestamp_micros(),
+            origin,
             threads,
             memory,
             decisions: Mutex::default(),
-            attempts,
-            cancelled: AtomicBool::new(false),
+            cancelled,
             events: Mutex::default(),
             stage: AtomicUsize::new(0),
             done: AtomicUsize::new(0),
@@ -91,6 +99,10 @@ impl Job {
 
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) { Err(cancelled()) } else { Ok(()) }
     }
 
     pub fn announce(&self, event: Event) {
@@ -106,15 +118,29 @@ impl Job {
         (self.stage.load(Relaxed).saturating_sub(1), self.done.load(Relaxed), self.tasks.load(Relaxed))
     }
 
+    /// Gives the stage's number.
+    pub fn begin_stage(&self, tasks: usize) -> usize {
+        self.done.store(0, Relaxed);
+        self.tasks.store(tasks, Relaxed);
+        self.stage.fetch_add(1, Relaxed)
+    }
+
+    pub fn count_task(&self) {
+        self.done.fetch_add(1, Relaxed);
+    }
+
+    /// Runs one task of a stage on this thread.
+    pub fn run_alone<T>(self: &Arc<Self>, stage: usize, work: impl Fn(&Arc<Task>) -> Result<T>) -> Result<T> {
+        self.run_task(stage, &Arc::default(), work)
+    }
+
     /// Runs `work` for each of `count` tasks, lowest first, and gives the results in order.
     pub fn run_stage<T: Send>(
         self: &Arc<Self>,
         count: usize,
         work: impl Fn(usize, &Arc<Task>) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
-        let stage = self.stage.fetch_add(1, Relaxed);
-        self.done.store(0, Relaxed);
-        self.tasks.store(count, Relaxed);
+        let stage = self.begin_stage(count);
         let (next, abandoned) = (AtomicUsize::new(0), Arc::new(AtomicBool::new(false)));
         let (results, failure) = (Mutex::new(Vec::new()), Mutex::new(None));
         let take_tasks = || {
@@ -128,7 +154,7 @@ impl Job {
                         abandoned.store(true, Relaxed);
                     }
                 }
-                self.done.fetch_add(1, Relaxed);
+                self.count_task();
             }
         };
         self.threads
@@ -165,7 +191,7 @@ impl Job {
                     task.commit_reports();
                     return Ok(result);
                 }
-                Err(error) if attempt < self.attempts && matches!(error.class, Class::Python | Class::Job) => {}
+                Err(error) if attempt < self.origin.attempts && matches!(error.class, Class::Python | Class::Job) => {}
                 Err(error) if attempt < ATTEMPTS_WITH_LOST_WORKER && error.condition == "PYTHON_WORKER_LOST" => {}
                 Err(error) => return Err(error),
             }

@@ -30,10 +30,30 @@ static MACHINE_BYTES: LazyLock<usize> = LazyLock::new(|| {
     limits.iter().flatten().map(|limits| limits.total_memory).fold(system.total_memory(), u64::min) as usize
 });
 
+/// If a file lies in memory, about how much more the machine and this process's cgroup can hold.
+#[cfg(target_os = "linux")]
+pub fn shared_memory_room(file: &File) -> Option<usize> {
+    rustix::fs::fstatfs(file).ok().filter(|system| system.f_type == libc::TMPFS_MAGIC)?;
+    let figure = |path: &str, name: &str| {
+        let text = std::fs::read_to_string(path).ok()?;
+        text.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse::<usize>().ok())
+    };
+    // The cgroup's other pages cache files, and can be given up.
+    let fixed: usize = ["anon ", "shmem "].iter().filter_map(|name| figure("/sys/fs/cgroup/memory.stat", name)).sum();
+    Some((figure("/proc/meminfo", "MemAvailable:")? << 10).min(MACHINE_BYTES.saturating_sub(fixed)))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn shared_memory_room(_: &File) -> Option<usize> {
+    None
+}
+
 pub struct Memory {
     pub budget: usize,
     /// What one operator of one task may hold.
     pub share: usize,
+    /// What the rows may take that all the tasks of a join share.
+    pub shared: usize,
     folder: PathBuf,
     /// The file that is being filled, and its length.
     open: Mutex<Option<(Arc<File>, u64)>>,
@@ -67,6 +87,10 @@ impl Spilled {
     }
 }
 
+fn share_of(task_bytes: usize) -> usize {
+    (task_bytes / 4).min(1 << 30)
+}
+
 impl Memory {
     pub fn new(settings: &Settings) -> Memory {
         let budget = settings.driver_memory().unwrap_or_else(|| *MACHINE_BYTES / 5 * 3);
@@ -74,7 +98,22 @@ impl Memory {
             .get("spark.local.dir")
             .and_then(|folders| folders.split(',').next())
             .map_or_else(std::env::temp_dir, PathBuf::from);
-        Memory { budget, share: (budget / 4 / settings.threads).min(1 << 30), folder, open: Mutex::default() }
+        Memory {
+            budget,
+            share: share_of(budget / settings.threads),
+            shared: budget / 8,
+            folder,
+            open: Mutex::default(),
+        }
+    }
+
+    /// For the driver of tasks that each have this much memory elsewhere.
+    pub fn for_remote_tasks(self, bytes: usize) -> Memory {
+        Memory { share: share_of(bytes), shared: bytes / 8, ..self }
+    }
+
+    pub fn with_share(self, share: usize) -> Memory {
+        Memory { share, ..self }
     }
 
     pub fn lease(&self, bytes: usize) -> Option<Lease> {

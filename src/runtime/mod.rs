@@ -4,6 +4,6 @@ mod job;
 mod memory;
 mod threads;
 
-pub use job::{Event, Job, Task, check_current_job};
-pub use memory::{Lease, Memory, Spilled};
+pub use job::{Event, Job, Origin, Task, check_current_job};
+pub use memory::{Lease, Memory, Spilled, shared_memory_room};
 pub use threads::{PerProcess, STACK_BYTES, Threads, catch_panic};

@@ -1,25 +1,19 @@
 //! Aggregates and `distinct`: a partial phase in each partition, a shuffle, and a final phase.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
-use super::prepare::{Planner, concatenated};
+use super::prepare::Planner;
 use super::{exchange, gather};
 use crate::base::{DataType, Error, Result, Value};
-use crate::exec::aggregate::{self, Aggregate, Phase};
-use crate::exec::spill::in_parts;
+use crate::exec::Operator;
+use crate::exec::aggregate::Aggregate;
 use crate::plan::{Expr, Has, Kind, Partitions, Plan};
 
 impl Planner<'_> {
     pub fn distinct(&self, input: Partitions, keys: Vec<usize>, types: &[DataType]) -> Result<Partitions> {
-        let own = keys.clone();
-        let partial =
-            input.then(move |rows, _, task| Ok(aggregate::distinct(rows, own.clone(), task.job.memory.share / 2)));
-        Ok(exchange::clustered(partial, &keys, types, self.0)?.then(move |rows, _, task| {
-            let own = keys.clone();
-            let work = Rc::new(move |rows| Ok(aggregate::distinct(rows, own.clone(), usize::MAX)));
-            Ok(in_parts(rows, keys[..].into(), 0, task.clone(), work))
-        }))
+        let partial = Operator::Distinct { keys: keys.clone(), is_final: false }.over(input);
+        let clustered = exchange::clustered(partial, &keys, types, self.0)?;
+        Ok(Operator::Distinct { keys, is_final: true }.over(clustered))
     }
 
     pub fn aggregate(&self, plan: &Plan, keys: usize) -> Result<Partitions> {
@@ -58,9 +52,7 @@ impl Planner<'_> {
                 feed(at, own).unwrap_or_else(|| Aggregate { args: None, ..own.clone() })
             };
             let aggregates: Arc<[Aggregate]> = aggregates.iter().enumerate().map(fed).collect();
-            rows.then(move |rows, _, task| {
-                aggregate::aggregate(rows, keys, aggregates.clone(), Phase::Partial(task.job.memory.share / 2))
-            })
+            Operator::Aggregate { keys, aggregates, is_final: false }.over(rows)
         };
         let is_plain = |at: usize| !distinct.iter().any(|(own, _)| *own == at);
         let mut branches =
@@ -76,11 +68,7 @@ impl Planner<'_> {
             branches.push(partial(rows, &|at, own| (at == *position).then(|| moved(own))));
         }
 
-        let (aggregates, key_positions): (Arc<[Aggregate]>, Vec<_>) = (aggregates.into(), (0..keys).collect());
-        Ok(exchange::clustered(concatenated(branches), &key_positions, &types, self.0)?.then(move |states, _, task| {
-            let aggregates = aggregates.clone();
-            let work = Rc::new(move |states| aggregate::aggregate(states, keys, aggregates.clone(), Phase::Final));
-            Ok(in_parts(states, key_positions[..].into(), 0, task.clone(), work))
-        }))
+        let states = exchange::clustered(Partitions::concatenated(branches), &Vec::from_iter(0..keys), &types, self.0)?;
+        Ok(Operator::Aggregate { keys, aggregates: aggregates.into(), is_final: true }.over(states))
     }
 }

@@ -27,9 +27,27 @@ pub fn scan(plan: &Plan, cache: Arc<Cache>) -> Plan {
     )
 }
 
+impl Cached {
+    /// On a cluster, all partitions are filled at once, by a stage of their own.
+    fn on_cluster(&self, context: &Context) -> Result<Partitions> {
+        if self.cache.slots.get().is_none() {
+            let partitions = super::gather(&crate::base::deep(|| super::prepare(&self.plan, context))?, context)?;
+            self.cache.slots.get_or_init(|| {
+                self.cache.filled.store(partitions.len(), SeqCst);
+                partitions.into_iter().map(|pieces| Mutex::new(Some(pieces))).collect()
+            });
+        }
+        let slots = self.cache.slots.get().into_iter().flatten();
+        Ok(Partitions::held(slots.map(|slot| lock(slot).clone().unwrap_or_default()).collect()))
+    }
+}
+
 impl Source for Cached {
     fn partitions(&self, request: &Request, context: &Context) -> Result<Partitions> {
         let cache = self.cache.clone();
+        if context.cluster.is_some() {
+            return Ok(self.on_cluster(context)?.select(request.columns.clone()));
+        }
         if cache.slots.get().is_none() {
             let origin = crate::base::deep(|| super::prepare(&self.plan, context))?;
             cache.slots.get_or_init(|| {
@@ -38,13 +56,14 @@ impl Source for Cached {
                 slots
             });
         }
-        let all = Partitions::checked(cache.slots.get().map_or(0, Vec::len), move |index, task| {
+        let all = Partitions::local(cache.slots.get().map_or(0, Vec::len), move |place| {
+            let (index, task) = (place.partition, &place.task);
             let slots = cache.slots.get().map_or(&[][..], Vec::as_slice);
             let mut slot = lock(&slots[index]);
             if slot.is_none() {
                 let origin =
                     lock(&cache.origin).clone().ok_or_else(|| Error::internal("a cache has lost its origin"))?;
-                *slot = Some(Piece::keep_all(origin.open(index, task)?, &task.job.memory)?);
+                *slot = Some(Piece::keep_all(origin.open(index, place)?, &task.job.memory)?);
                 // This work is not done again, even if the task fails later.
                 task.commit_reports();
                 if cache.filled.fetch_add(1, SeqCst) + 1 == slots.len() {

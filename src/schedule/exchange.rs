@@ -1,76 +1,66 @@
 //! Shuffles: which bucket a row goes to, and which buckets make a partition.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use arrow::array::{AsArray, UInt32Array};
+use arrow::array::AsArray;
 use arrow::datatypes::Int32Type;
+use serde::{Deserialize, Serialize};
 
+use super::stage::{Sink, run};
 use crate::base::{Batch, DataType, Result, lock};
 use crate::exec::sort::Sorter;
 use crate::functions::hashes::murmur_rows;
 use crate::functions::random::XorShift;
 use crate::plan::{Context, Partitions};
-use crate::storage::{MapOutput, Piece, Shuffle};
+use crate::storage::{Piece, Shuffle};
 
 /// Small buckets are merged until a partition has at least this many bytes.
 const LEAST_BYTES: usize = 1 << 20;
-/// About how many keys are sampled of each partition, to find the bounds of ranges.
-const SAMPLES: usize = 2000;
 
-/// `route` gets a partition's number, the rows of it before this batch, and the batch.
-fn shuffle(
-    input: &Partitions,
-    buckets: usize,
-    context: &Context,
-    route: impl Fn(usize, usize, &Batch) -> Result<Vec<u32>> + Sync,
-) -> Result<Shuffle> {
-    let maps = context.job.run_stage(input.count, |index, task| {
-        let (mut output, mut rows) = (MapOutput::default(), 0);
-        for batch in input.open(index, task)? {
-            let batch = batch?;
-            if batch.rows > 0 {
-                let routes = if buckets == 1 { vec![0; batch.rows] } else { route(index, rows, &batch)? };
-                rows += batch.rows;
-                output.add(batch, &routes, &context.job.memory)?;
+#[derive(Serialize, Deserialize)]
+pub enum Route {
+    /// The keys and their types.
+    Hash(Vec<usize>, Vec<DataType>),
+    Id(usize),
+    RoundRobin,
+    /// The greatest key of each bucket but the last.
+    Range(Arc<Sorter>, Vec<Vec<u8>>),
+}
+
+impl Route {
+    pub fn hash(keys: &[usize], types: &[DataType]) -> Route {
+        Route::Hash(keys.to_vec(), keys.iter().map(|at| types[*at].clone()).collect())
+    }
+
+    /// The bucket of each row of a batch, which comes after `before` rows of its partition.
+    pub fn buckets(&self, batch: &Batch, count: usize, partition: usize, before: usize) -> Result<Vec<u32>> {
+        let reduced = |number: i32| number.rem_euclid(count as i32) as u32;
+        Ok(match self {
+            _ if count == 1 => vec![0; batch.rows],
+            Route::Hash(keys, types) => murmur_rows(&batch.select(keys).columns, types, batch.rows)
+                .into_iter()
+                .map(|hash| reduced(hash as i32))
+                .collect(),
+            Route::Id(key) => {
+                batch.columns[*key].as_primitive::<Int32Type>().iter().map(|id| reduced(id.unwrap_or(0))).collect()
             }
-        }
-        output.flush(&context.job.memory)?;
-        Ok(output)
-    })?;
+            Route::RoundRobin => {
+                let start = XorShift::new(partition as i64).below(count as u64) as usize + 1 + before;
+                (start..start + batch.rows).map(|turn| (turn % count) as u32).collect()
+            }
+            Route::Range(sorter, bounds) => sorter
+                .keys(batch)?
+                .iter()
+                .map(|key| bounds.partition_point(|bound| &bound[..] < key.data()) as u32)
+                .collect(),
+        })
+    }
+}
+
+pub fn shuffle(input: &Partitions, route: Route, buckets: usize, context: &Context) -> Result<Shuffle> {
+    let maps = run(input, Sink::Shuffle(route, buckets), context)?.into_iter().map(|output| output.buckets).collect();
     Ok(Shuffle { maps, buckets })
-}
-
-pub fn by_hash(
-    input: &Partitions,
-    keys: &[usize],
-    types: &[DataType],
-    buckets: usize,
-    context: &Context,
-) -> Result<Shuffle> {
-    let types: Vec<_> = keys.iter().map(|at| types[*at].clone()).collect();
-    shuffle(input, buckets, context, |_, _, batch| {
-        Ok(murmur_rows(&batch.select(keys).columns, &types, batch.rows)
-            .into_iter()
-            .map(|hash| (hash as i32).rem_euclid(buckets as i32) as u32)
-            .collect())
-    })
-}
-
-pub fn by_id(input: &Partitions, key: usize, buckets: usize, context: &Context) -> Result<Shuffle> {
-    shuffle(input, buckets, context, |_, _, batch| {
-        Ok(batch.columns[key]
-            .as_primitive::<Int32Type>()
-            .iter()
-            .map(|id| id.unwrap_or(0).rem_euclid(buckets as i32) as u32)
-            .collect())
-    })
-}
-
-pub fn round_robin(input: &Partitions, buckets: usize, context: &Context) -> Result<Shuffle> {
-    shuffle(input, buckets, context, |index, before, batch| {
-        let start = XorShift::new(index as i64).below(buckets as u64) as usize + 1 + before;
-        Ok((start..start + batch.rows).map(|turn| (turn % buckets) as u32).collect())
-    })
 }
 
 /// A stage's rows, and a sample of their keys, each with the number of rows that it stands for.
@@ -79,29 +69,16 @@ pub struct Sampled {
     keys: Vec<(Vec<u8>, usize)>,
 }
 
-pub fn sampled(input: &Partitions, sorter: &Sorter, context: &Context) -> Result<Sampled> {
-    let parts = context.job.run_stage(input.count, |index, task| {
-        let (mut pieces, mut keys, mut seen) = (Vec::new(), Vec::new(), 0);
-        for batch in input.open(index, task)? {
-            let batch = batch?;
-            seen += batch.rows;
-            // The more rows have passed, the thinner the sample.
-            let step = (seen / SAMPLES).clamp(1, batch.rows.max(1));
-            let picked =
-                batch.take(&UInt32Array::from_iter_values((step as u32 / 2..batch.rows as u32).step_by(step)))?;
-            keys.extend(sorter.keys(&picked)?.iter().map(|key| (key.data().to_vec(), step)));
-            pieces.push(Piece::keep(&batch, &context.job.memory)?);
-        }
-        Ok((pieces, keys))
-    })?;
-    let (rows, keys): (_, Vec<_>) = parts.into_iter().unzip();
+pub fn sampled(input: &Partitions, sorter: &Arc<Sorter>, context: &Context) -> Result<Sampled> {
+    let outputs = run(input, Sink::Sample(sorter.clone()), context)?;
+    let (rows, keys): (_, Vec<_>) = outputs.into_iter().map(|output| (output.pieces, output.keys)).unzip();
     Ok(Sampled { rows, keys: keys.concat() })
 }
 
 /// At most `buckets` ranges of about equally many rows.
 pub fn by_range(
     Sampled { rows, mut keys }: Sampled,
-    sorter: &Sorter,
+    sorter: &Arc<Sorter>,
     buckets: usize,
     context: &Context,
 ) -> Result<Shuffle> {
@@ -113,13 +90,8 @@ pub fn by_range(
             bounds.push(key);
         }
     }
-    shuffle(&Partitions::held(rows), bounds.len() + 1, context, |_, _, batch| {
-        Ok(sorter
-            .keys(batch)?
-            .iter()
-            .map(|key| bounds.partition_point(|bound| &bound[..] < key.data()) as u32)
-            .collect())
-    })
+    let buckets = bounds.len() + 1;
+    shuffle(&Partitions::held(rows), Route::Range(sorter.clone(), bounds), buckets, context)
 }
 
 pub fn is_adaptive(context: &Context) -> bool {
@@ -163,13 +135,9 @@ pub fn shares(shuffles: &[&Shuffle], fixed: bool, context: &Context) -> Vec<Rang
     shares
 }
 
-pub fn read(partitions: Vec<Vec<Piece>>) -> Partitions {
-    Partitions::checked(partitions.len(), move |index, _| Ok(Piece::joined(partitions[index].clone())))
-}
-
 pub fn partitions(shuffle: Shuffle, fixed: bool, context: &Context) -> Partitions {
     let shares = shares(&[&shuffle], fixed, context);
-    Partitions::checked(shares.len(), move |index, _| Ok(Piece::joined(shuffle.read(shares[index].clone()))))
+    Partitions::shuffled(shares.into_iter().map(|buckets| shuffle.read(buckets)).collect())
 }
 
 pub fn bucket_count(context: &Context) -> usize {
@@ -182,7 +150,7 @@ pub fn clustered(input: Partitions, keys: &[usize], types: &[DataType], context:
         return Ok(input);
     }
     Ok(partitions(
-        by_hash(&input, keys, types, if keys.is_empty() { 1 } else { bucket_count(context) }, context)?,
+        shuffle(&input, Route::hash(keys, types), if keys.is_empty() { 1 } else { bucket_count(context) }, context)?,
         false,
         context,
     ))

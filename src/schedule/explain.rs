@@ -128,7 +128,7 @@ impl Describer<'_> {
                 let mut details = plain(listed(plan.output.iter().map(|attr| self.attr(attr))));
                 if self.numbers.is_some() {
                     details.push(("", format!("{} {:?}", source.identity(), request.columns)));
-                } else if !source.roots().is_empty() {
+                } else if !source.roots().is_empty() || source.is_external() {
                     let pushed = |(_, filter): &(usize, Expr)| match (
                         OPERATORS.iter().find(|known| Some(known.0) == filter.called()),
                         &filter.args[..],

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use super::exchange::{self, Route};
+use super::gather;
 use super::prepare::{Planner, positions};
 use super::pushdown::is_over;
-use super::{exchange, gather};
-use crate::base::{Batch, DataType, Result, Settings, deep};
-use crate::exec::join::{Join, Joining, Table};
-use crate::exec::join_parts;
-use crate::exec::sort::{self, Sorter};
+use crate::base::{DataType, Result, Settings, deep};
+use crate::exec::join::Join;
+use crate::exec::sort::Sorter;
+use crate::exec::{Built, Operator};
 use crate::plan::{Attr, Estimate, Evaluator, Expr, Has, JoinKind, Op, Order, Partitions, Plan};
 use crate::storage::{Piece, Shuffle};
 
@@ -116,7 +117,7 @@ impl Planner<'_> {
             null_safe: keys.iter().map(|(_, safe)| *safe).collect(),
             residual: (!residual.is_empty()).then(|| (condition, placed(&tested))),
             output: placed(&kept),
-            empty: [0, 1].map(|side| Batch::empty(&types[side])),
+            types: types.clone(),
             positions: Evaluator::positions(&tested.concat()),
         });
 
@@ -135,43 +136,40 @@ impl Planner<'_> {
             probing = Partitions::held(if single { vec![all.concat()] } else { all });
             if single {
                 let sorter = Arc::new(Sorter::new(key_positions.iter().map(|at| (*at, Order::ASCENDING)), &types[0])?);
-                probing = probing.then(move |rows, _, task| Ok(sort::sort(rows, sorter.clone(), task.clone())));
+                probing = Operator::Sort(sorter).over(probing);
             }
         }
 
-        let fits = bytes + 16 * rows <= context.job.memory.budget / 8;
+        let fits = bytes + 16 * rows <= context.job.memory.shared;
         let is_shared = broadcast || single || adaptive && kind != JoinKind::Full && rows <= SHARED_ROWS;
-        let (shared, own) = if is_shared && fits {
+        let operator = if is_shared && fits {
             if !broadcast && adaptive {
                 exchange::decide(
                     context,
                     format!("BroadcastHashJoin {kind:?} of {rows} rows, {bytes} bytes (adaptive)"),
                 );
             }
-            (Some(Arc::new(Table::build(Piece::stream(built.concat()).collect::<Result<_>>()?, &join)?)), Vec::new())
+            Operator::SharedJoin(join, Built::Rows(built.concat()).into())
         } else if keys.is_empty() {
-            (None, vec![built.concat(); probing.count])
+            Operator::Join(join, vec![built.concat(); probing.count])
         } else {
             let shuffle = |side: &Partitions| {
-                exchange::by_hash(side, &key_positions, &types[0], exchange::bucket_count(context), context)
+                exchange::shuffle(
+                    side,
+                    Route::hash(&key_positions, &types[0]),
+                    exchange::bucket_count(context),
+                    context,
+                )
             };
             let (built, probed) = (shuffle(&Partitions::held(built))?, shuffle(&probing)?);
             let (probed, built) = self.pair_up(&probed, &built, kind).into_iter().unzip();
-            probing = exchange::read(probed);
-            (None, built)
+            probing = Partitions::shuffled(probed);
+            Operator::Join(join, built)
         };
 
-        let places = self.places(probing.count);
-        let joined = probing.then(move |rows, index, task| {
-            let joining = Joining { join: join.clone(), place: places(index, task) };
-            Ok(match &shared {
-                Some(table) => joining.probe(rows, table.clone(), None),
-                None => join_parts::join(rows, own[index].clone(), 0, joining),
-            })
-        });
         let flag =
             plan.output.iter().filter(|attr| sides.iter().all(|side| side.find(attr.id).is_none())).cloned().collect();
-        Ok(joined.select(positions(&plan.output, &[kept.concat(), flag].concat())))
+        Ok(operator.over(probing).select(positions(&plan.output, &[kept.concat(), flag].concat())))
     }
 
     /// The probing and the built rows of each partition. Where the probing rows are far more than

@@ -12,12 +12,15 @@ mod joins;
 mod prepare;
 mod prune;
 mod pushdown;
+mod remote;
+mod stage;
 
 pub use explain::{explain, fingerprint};
+pub use remote::Loaded;
+pub use stage::{Allowance, Sink, gather, run};
 
 use crate::base::Result;
 use crate::plan::{Context, Partitions, Plan};
-use crate::storage::Piece;
 
 fn optimized(plan: &Plan) -> Result<Plan> {
     prune::exactly(&pushdown::push(plan, Vec::new())?, &plan.output)
@@ -26,11 +29,4 @@ fn optimized(plan: &Plan) -> Result<Plan> {
 /// Runs every stage but the last.
 pub fn prepare(plan: &Plan, context: &Context) -> Result<Partitions> {
     prepare::Planner(context).prepare(&optimized(plan)?)
-}
-
-/// Runs a stage that keeps all its rows.
-pub fn gather(partitions: &Partitions, context: &Context) -> Result<Vec<Vec<Piece>>> {
-    context
-        .job
-        .run_stage(partitions.count, |index, task| Piece::keep_all(partitions.open(index, task)?, &context.job.memory))
 }

@@ -2,16 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{exchange, gather};
-use crate::base::{DataType, Result, Stream, deep, lock};
-
-use crate::exec::sort::{self, Sorter};
-use crate::exec::window::{self, Windowed};
-use crate::exec::{lazy, narrow, sample};
+use super::exchange::{self, Route};
+use super::gather;
+use crate::base::{DataType, Result, deep, lock};
+use crate::exec::sort::Sorter;
+use crate::exec::window::Windowed;
+use crate::exec::{Mapped, Operator};
 use crate::plan::{Attr, Context, Evaluator, Expr, Has, Kind, Layout, Op, Order, Partitions, Plan, Round};
-use crate::runtime::Task;
 use crate::storage::Piece;
-use crate::workers::{self, Place};
 
 /// Fewer rows than this are sorted in one partition.
 const SMALL_SORT: usize = 1 << 16;
@@ -36,37 +34,9 @@ fn sorter(plan: &Plan, orders: &[Order]) -> Result<Arc<Sorter>> {
     .map(Arc::new)
 }
 
-/// The partitions of each in turn.
-pub fn concatenated(sides: Vec<Partitions>) -> Partitions {
-    let places: Vec<_> =
-        sides.iter().enumerate().flat_map(|(side, own)| (0..own.count).map(move |index| (side, index))).collect();
-    Partitions::new(places.len(), move |index, task| sides[places[index].0].open(places[index].1, task))
-}
-
 impl Planner<'_> {
-    pub fn places(&self, partitions: usize) -> impl Fn(usize, &Arc<Task>) -> Place + Send + Sync + use<> {
-        let workers = self.0.workers.clone();
-        move |partition, task| Place { task: task.clone(), workers: workers.clone(), partition, partitions }
-    }
-
-    /// Adds a step that evaluates expressions over `columns`.
-    fn evaluating(
-        &self,
-        input: Partitions,
-        columns: &[Attr],
-        step: impl Fn(Stream, Evaluator) -> Stream + Send + Sync + 'static,
-    ) -> Partitions {
-        let (positions, places) = (Evaluator::positions(columns), self.places(input.count));
-        input.then(move |stream, index, task| {
-            Ok(step(stream, Evaluator::new(positions.clone(), Some(places(index, task)))))
-        })
-    }
-
     pub fn projected(&self, input: &Plan, exprs: Vec<Expr>) -> Result<Partitions> {
-        let exprs: Arc<[Expr]> = exprs.into();
-        Ok(self.evaluating(self.prepare(input)?, &input.output, move |stream, evaluator| {
-            narrow::project(stream, evaluator, exprs.clone())
-        }))
+        Ok(Operator::Project(Evaluator::positions(&input.output), exprs.into()).over(self.prepare(input)?))
     }
 
     pub fn prepare(&self, plan: &Plan) -> Result<Partitions> {
@@ -78,28 +48,23 @@ impl Planner<'_> {
             Op::Limit { count, offset } => self.limit(&plan.inputs[0], count.unwrap_or(usize::MAX), *offset),
             Op::Recurse(round) => {
                 let rounds = self.recurse(plan, round);
-                lock(&round.0).remove(&self.0.job.id);
+                lock(&round.0).remove(&self.0.job.origin.id);
                 rounds
             }
-            Op::Union => Ok(concatenated(plan.inputs.iter().map(|side| self.prepare(side)).collect::<Result<_>>()?)),
+            Op::Union => {
+                Ok(Partitions::concatenated(plan.inputs.iter().map(|side| self.prepare(side)).collect::<Result<_>>()?))
+            }
             Op::MapPartitions(function) => {
                 let inputs = plan
                     .inputs
                     .iter()
                     .map(|input| Ok((input.fields(), self.prepare(input)?)))
                     .collect::<Result<Vec<_>>>()?;
-                let (count, function, types) = (inputs[0].1.count, function.clone(), plan.types());
+                let count = inputs[0].1.count;
                 if inputs.iter().any(|(_, input)| input.count != count) {
                     fail!(IllegalArgument, "", "The inputs of {} have different numbers of partitions.", function.name);
                 }
-                let places = self.places(count);
-                Ok(Partitions::new(count, move |index, task| {
-                    let streams = inputs
-                        .iter()
-                        .map(|(fields, input)| Ok((fields.clone(), input.open(index, task)?)))
-                        .collect::<Result<_>>()?;
-                    workers::run(&function, streams, types.clone(), &places(index, task))
-                }))
+                Ok(Partitions::new(count, Mapped { function: function.clone(), inputs, output: plan.types() }))
             }
             _ => self.step(plan, self.prepare(&plan.inputs[0])?),
         })
@@ -109,18 +74,13 @@ impl Planner<'_> {
     fn step(&self, plan: &Plan, input: Partitions) -> Result<Partitions> {
         let (context, below) = (self.0, &plan.inputs[0]);
         let (keys, kept) = (key_positions(&plan.exprs, below), positions(&plan.output, &below.output));
+        let columns = || Evaluator::positions(&below.output);
         Ok(match plan.op.clone() {
             Op::Filter => {
-                let condition = Expr::all(plan.exprs.clone());
-                self.evaluating(input, &below.output, move |stream, evaluator| {
-                    narrow::filter(stream, evaluator, condition.clone(), kept.clone())
-                })
+                Operator::Filter { columns: columns(), condition: Expr::all(plan.exprs.clone()), kept }.over(input)
             }
             Op::Generate { outer } => {
-                let list = plan.exprs[0].clone();
-                self.evaluating(input, &below.output, move |stream, evaluator| {
-                    narrow::generate(stream, evaluator, list.clone(), outer, kept.clone())
-                })
+                Operator::Generate { columns: columns(), list: plan.exprs[0].clone(), outer, kept }.over(input)
             }
             Op::Distinct => self.distinct(input, keys, &below.types())?,
             Op::Window => self.window(plan, input)?,
@@ -139,21 +99,15 @@ impl Planner<'_> {
                             )
                         };
                 }
-                input.then(move |stream, _, task| Ok(sort::sort(stream, sorter.clone(), task.clone())))
+                Operator::Sort(sorter).over(input)
             }
-            Op::Sample { range, replace, seed } => input.then(move |stream, index, _| {
-                Ok(if replace {
-                    sample::with_replacement(stream, range[1] - range[0], seed, index)
-                } else {
-                    sample::without_replacement(stream, range, seed.wrapping_add(index as i64))
-                })
-            }),
+            Op::Sample { range, replace, seed } => Operator::Sample { range, replace, seed }.over(input),
             Op::Repartition { layout, count, orders } => {
                 let buckets = count.unwrap_or_else(|| exchange::bucket_count(context));
                 let shuffle = match layout {
-                    Layout::RoundRobin => exchange::round_robin(&input, buckets, context),
-                    Layout::Hash => exchange::by_hash(&input, &keys, &below.types(), buckets, context),
-                    Layout::Id => exchange::by_id(&input, keys[0], buckets, context),
+                    Layout::RoundRobin => exchange::shuffle(&input, Route::RoundRobin, buckets, context),
+                    Layout::Hash => exchange::shuffle(&input, Route::hash(&keys, &below.types()), buckets, context),
+                    Layout::Id => exchange::shuffle(&input, Route::Id(keys[0]), buckets, context),
                     Layout::Range => {
                         let sorter = sorter(plan, &orders)?;
                         exchange::by_range(exchange::sampled(&input, &sorter, context)?, &sorter, buckets, context)
@@ -161,18 +115,15 @@ impl Planner<'_> {
                 };
                 exchange::partitions(shuffle?, count.is_some(), context)
             }
-            Op::Coalesce(count) if count < input.count => Partitions::new(count, move |index, task| {
-                let (input, task) = (input.clone(), task.clone());
-                Ok(Box::new((index * input.count / count..(index + 1) * input.count / count).flat_map(move |own| {
-                    let opened = input.open(own, &task);
-                    lazy(|| opened)
-                })))
-            }),
+            Op::Coalesce(count) if count < input.count => {
+                let before = input.count;
+                input.regrouped((0..count).map(|index| index * before / count..(index + 1) * before / count))
+            }
             Op::Pick(picked) => {
                 if let Some(absent) = picked.iter().find(|index| **index >= input.count) {
                     fail!(IllegalArgument, "", "There are {} partitions, so none numbered {absent}.", input.count);
                 }
-                Partitions::new(picked.len(), move |index, task| input.open(picked[index], task))
+                input.regrouped(picked.into_iter().map(|own| [own]))
             }
             _ => input,
         })
@@ -194,9 +145,7 @@ impl Planner<'_> {
         let orders = std::iter::repeat_n(Order::ASCENDING, window.partition_keys).chain(window.orders.iter().copied());
         let sorter = Arc::new(Sorter::new(keys.iter().copied().zip(orders), &types)?);
         let input = exchange::clustered(input, &keys[..window.partition_keys], &types, self.0)?;
-        Ok(input.then(move |stream, _, task| {
-            Ok(window::window(sort::sort(stream, sorter.clone(), task.clone()), functions.clone(), task.clone()))
-        }))
+        Ok(Operator::Window(functions).over(Operator::Sort(sorter).over(input)))
     }
 
     fn recurse(&self, plan: &Plan, round: &Round) -> Result<Partitions> {
@@ -225,41 +174,39 @@ impl Planner<'_> {
                 );
             }
             all.extend(rows.iter().cloned());
-            lock(&round.0).insert(self.0.job.id, rows);
+            lock(&round.0).insert(self.0.job.origin.id, rows);
         }
         Ok(Partitions::held(vec![all]))
     }
 
     fn limit(&self, input: &Plan, count: usize, offset: usize) -> Result<Partitions> {
-        let (wanted, job, mut pieces) = (count.saturating_add(offset), &self.0.job, Vec::new());
-        match &input.op {
+        let wanted = count.saturating_add(offset);
+        let first = match &input.op {
             // Projections are computed for just the rows that are kept.
             Op::Project if !input.exprs.iter().any(|expr| expr.has(Has::CHANCE)) => {
                 let limited = input.inputs[0].then(Op::Limit { count: Some(count), offset }, Vec::new());
                 return self.projected(&limited, input.exprs.clone());
             }
             Op::Sort { orders, global: true } if wanted <= SMALL_SORT => {
-                let (sorter, rows) = (sorter(input, orders)?, self.prepare(&input.inputs[0])?);
-                let top = |rows| {
-                    Piece::keep_all(Box::new(sort::top(rows, &sorter, wanted)?.into_iter().map(Ok)), &job.memory)
-                };
-                pieces = top(Piece::stream(
-                    job.run_stage(rows.count, |index, task| top(rows.open(index, task)?))?.concat(),
-                ))?;
+                let sorter = sorter(input, orders)?;
+                let best =
+                    gather(&Operator::Top(sorter.clone(), wanted).over(self.prepare(&input.inputs[0])?), self.0)?;
+                Operator::Top(sorter, wanted).over(Partitions::held(vec![best.concat()]))
             }
             _ => {
                 // One partition, then four times as many, until there are enough rows.
-                let (rows, mut done, mut found) = (self.prepare(input)?, 0, 0);
+                let (rows, mut pieces, mut done, mut found) = (self.prepare(input)?, Vec::new(), 0, 0);
                 while done < rows.count && found < wanted {
-                    let wave = (done * 3).clamp(1, rows.count - done);
-                    let head = |index: usize, task: &Arc<Task>| {
-                        Piece::keep_all(narrow::slice(rows.open(done + index, task)?, 0, wanted - found), &job.memory)
-                    };
-                    pieces.extend(job.run_stage(wave, head)?.concat());
-                    (done, found) = (done + wave, Piece::totals(&pieces).0);
+                    let end = (done * 4).clamp(1, rows.count);
+                    let wave = rows.clone().regrouped((done..end).map(|own| [own]));
+                    pieces.extend(
+                        gather(&Operator::Slice { skip: 0, count: wanted - found }.over(wave), self.0)?.concat(),
+                    );
+                    (done, found) = (end, Piece::totals(&pieces).0);
                 }
+                Partitions::held(vec![pieces])
             }
-        }
-        Ok(Partitions::held(vec![pieces]).then(move |rows, _, _| Ok(narrow::slice(rows, offset, count))))
+        };
+        Ok(Operator::Slice { skip: offset, count }.over(first))
     }
 }

@@ -1,45 +1,34 @@
 //! What makes a plan run.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::base::{Batch, Result, nearest};
+use crate::base::{Result, Stream, nearest};
 use crate::formats::commit::Staging;
 use crate::formats::store::Store;
 use crate::formats::writing::Writer;
 use crate::functions::semi::Options;
 use crate::plan::{Attr, Context, Expr, Local, Op, Order, Plan};
-use crate::schedule::{gather, prepare};
-use crate::storage::Table;
+use crate::schedule::{Allowance, Sink, gather, prepare, run};
+use crate::storage::{Piece, Table};
 
 /// A table for each partition.
 pub fn collect(plan: &Plan, context: &Context) -> Result<Vec<Table>> {
     let (fields, partitions) = (plan.fields(), prepare(&plan.without_hidden(), context)?);
-    let (budget, taken) = (context.job.memory.budget, AtomicUsize::new(0));
-    let counted = |batch: Batch| {
-        if taken.fetch_add(batch.bytes(), Relaxed) > budget {
-            let remedy = "Write it to files, read it with toLocalIterator, or raise spark.driver.memory";
-            fail!(
-                Job,
-                "RESULT_TOO_LARGE",
-                "The result is larger than the memory budget of {} MiB. {remedy}.",
-                budget >> 20
-            );
-        }
-        Ok(batch)
-    };
-    context.job.run_stage(partitions.count, |index, task| {
-        let batches = partitions.open(index, task)?.map(|batch| batch.and_then(counted)).collect::<Result<_>>()?;
-        Ok(Table { fields: fields.clone(), batches })
-    })
+    let outputs = run(&partitions, Sink::Collect(Allowance::new(context.job.memory.budget)), context)?;
+    let table = |pieces| Ok(Table { fields: fields.clone(), batches: Piece::stream(pieces).collect::<Result<_>>()? });
+    outputs.into_iter().map(|output| table(output.pieces)).collect()
+}
+
+/// All the rows, for this process to read in order. Those computed here may wait on disk.
+pub fn on_driver(plan: &Plan, context: &Context) -> Result<Stream> {
+    let sink =
+        if context.cluster.is_some() { Sink::Collect(Allowance::new(context.job.memory.budget)) } else { Sink::Keep };
+    let outputs = run(&prepare(&plan.without_hidden(), context)?, sink, context)?;
+    Ok(Piece::stream(outputs.into_iter().flat_map(|output| output.pieces).collect()))
 }
 
 pub fn count(plan: &Plan, context: &Context) -> Result<usize> {
-    let partitions = prepare(&plan.project([]), context)?;
-    let counts = context.job.run_stage(partitions.count, |index, task| {
-        partitions.open(index, task)?.map(|batch| Ok(batch?.rows)).sum::<Result<usize>>()
-    })?;
-    Ok(counts.into_iter().sum())
+    Ok(run(&prepare(&plan.project([]), context)?, Sink::Count, context)?.iter().map(|output| output.rows).sum())
 }
 
 pub fn partition_count(plan: &Plan, context: &Context) -> Result<usize> {
@@ -48,7 +37,7 @@ pub fn partition_count(plan: &Plan, context: &Context) -> Result<usize> {
 
 pub fn checkpoint(plan: &Plan, context: &Context) -> Result<Plan> {
     let partitions = gather(&prepare(&plan.without_hidden(), context)?, context)?;
-    Ok(Plan::scan(Local { partitions, sized: false }, &plan.fields()))
+    Ok(Plan::scan(Local { partitions, sized: false, lost_metadata: plan.lost_metadata() }, &plan.fields()))
 }
 
 pub struct Target<'a> {
@@ -90,11 +79,6 @@ pub fn write(plan: &Plan, target: &Target, context: &Context) -> Result<()> {
             keys.iter().map(Expr::column).collect(),
         );
     }
-    let written = prepare(&plan, context).and_then(|partitions| {
-        context.job.run_stage(partitions.count, |index, task| {
-            let files = writer.write(&staging.folder(), index, partitions.open(index, task)?)?;
-            staging.accept(&files).map(|()| files)
-        })
-    });
-    staging.finish(written.map(|files| files.concat()))
+    let outputs = prepare(&plan, context).and_then(|rows| run(&rows, Sink::Write(writer, staging.landing()), context));
+    staging.finish(outputs.map(|outputs| outputs.into_iter().flat_map(|output| output.files).collect()))
 }

@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, Weak};
 
 use crate::base::{Result, Settings, lock};
 use crate::formats::listing;
-use crate::plan::{Context, Node, Plan};
-use crate::runtime::{Job, Memory, Threads};
+use crate::plan::{Cluster, Context, Node, Plan};
+use crate::runtime::{Job, Memory, Origin, Threads};
 use crate::workers::Workers;
 
 /// What the sessions of one program share.
@@ -19,6 +19,7 @@ struct Engine {
     attempts: usize,
     cached: Mutex<Vec<Weak<Node>>>,
     stopped: AtomicBool,
+    cluster: Mutex<Option<Arc<dyn Cluster>>>,
 }
 
 pub struct Session {
@@ -34,6 +35,7 @@ impl Session {
             attempts,
             cached: Mutex::default(),
             stopped: AtomicBool::new(false),
+            cluster: Mutex::default(),
         };
         Session { engine: Arc::new(engine), settings: Mutex::new(Arc::new(Settings::new(threads))) }
     }
@@ -45,8 +47,13 @@ impl Session {
     pub fn stop(&self) {
         self.engine.stopped.store(true, Relaxed);
         self.uncache_all();
+        lock(&self.engine.cluster).take();
         self.engine.workers.stop();
         self.engine.threads.stop();
+    }
+
+    pub fn attach(&self, cluster: Arc<dyn Cluster>) {
+        *lock(&self.engine.cluster) = Some(cluster);
     }
 
     pub fn settings(&self) -> Arc<Settings> {
@@ -67,11 +74,14 @@ impl Session {
                 "The session has been stopped. Start another with SparkSession.builder.getOrCreate()."
             );
         }
-        Ok(Context {
-            job: Job::new(threads.clone(), Memory::new(&self.settings()), *attempts, task_context),
-            workers: workers.clone(),
-            settings: self.settings(),
-        })
+        let (mut settings, cluster) = (self.settings(), lock(&self.engine.cluster).clone());
+        let mut memory = Memory::new(&settings);
+        if let Some((tasks, bytes)) = cluster.as_ref().map(|cluster| cluster.capacity()).transpose()? {
+            Arc::make_mut(&mut settings).threads = tasks.max(1);
+            memory = memory.for_remote_tasks(bytes);
+        }
+        let job = Job::new(Origin::new(*attempts, task_context), threads.clone(), memory, Arc::default());
+        Ok(Context { job, workers: workers.clone(), settings, cluster })
     }
 
     pub fn cache(&self, plan: &Plan) {

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use sobol::params::JoeKuoD6;
 
 use super::Design;
+use super::elementary::uniform;
 use super::streams::LANES;
 use crate::functions::distributions::{GOLDEN, mix};
 
@@ -81,9 +82,16 @@ impl Point {
         Point { code: index as u32 ^ index as u32 >> 1, key }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn coordinate(self, dimension: usize) -> f64 {
         scrambled(combined(directions(dimension), self.code), self.key, dimension)
+    }
+
+    /// The same coordinate to 52 digits, the later ones at random.
+    #[inline(never)]
+    pub fn fine_coordinate(self, dimension: usize) -> f64 {
+        let later = mix(self.key ^ mix(u64::from(self.code) << 32 | dimension as u64)) >> 32;
+        uniform(((self.coordinate(dimension) * 2f64.powi(32)) as u64) << 32 | later)
     }
 }
 

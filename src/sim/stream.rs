@@ -37,19 +37,23 @@ impl Stream {
         0
     }
 
-    #[inline(never)]
-    fn coordinate(&mut self) -> f64 {
-        self.dimension += 1;
-        self.point.coordinate(self.dimension - 1)
+    fn next_dimension(&mut self) -> Option<usize> {
+        (self.dimension < DIMENSIONS).then(|| {
+            self.dimension += 1;
+            self.dimension - 1
+        })
     }
 
     pub extern "C" fn uniform(&mut self) -> f64 {
-        if self.dimension < DIMENSIONS { self.coordinate() } else { uniform(self.generator.next_u64() ^ self.mirror) }
+        match self.next_dimension() {
+            Some(dimension) => self.point.fine_coordinate(dimension),
+            None => uniform(self.generator.next_u64() ^ self.mirror),
+        }
     }
 
     pub extern "C" fn normal(&mut self) -> f64 {
-        if self.dimension < DIMENSIONS {
-            return normal::quantile(self.coordinate());
+        if let Some(dimension) = self.next_dimension() {
+            return normal::quantile(self.point.coordinate(dimension));
         }
         let draw: f64 = StandardNormal.sample(&mut self.generator);
         f64::from_bits(draw.to_bits() ^ self.mirror << 63)

@@ -1,5 +1,6 @@
 //! Rows at rest: tables, pieces that may spill, shuffle output, and the wire form of a batch.
 
+pub mod blocks;
 mod piece;
 mod shuffle;
 mod table;

@@ -1,8 +1,12 @@
-//! A batch at rest: in memory while the budget has room, else on disk.
+//! A batch at rest: in memory while the budget has room, else on disk; or on a cluster.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::wire;
+use serde::{Deserialize, Serialize};
+
+use super::{blocks, wire};
+use crate::base::portable::Handle;
 use crate::base::{Batch, Result, Stream};
 use crate::runtime::{Lease, Memory, Spilled};
 
@@ -11,8 +15,17 @@ const ENOUGH: (usize, usize) = (4096, 1 << 20);
 
 #[derive(Clone, Debug)]
 enum Place {
-    Memory { batch: Batch, _lease: Option<Arc<Lease>> },
+    Memory {
+        batch: Batch,
+        _lease: Option<Arc<Lease>>,
+    },
     Disk(Spilled),
+    /// Rows of a task's output. On the driver, `holder` keeps its blocks.
+    Remote {
+        output: u64,
+        start: usize,
+        holder: Option<Handle>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +56,22 @@ impl Piece {
         })
     }
 
+    pub(super) fn remote(output: u64, rows: Range<usize>, bytes: usize) -> Piece {
+        Piece { rows: rows.len(), bytes, place: Place::Remote { output, start: rows.start, holder: None } }
+    }
+
+    pub fn keep_alive(&mut self, blocks: &Handle) {
+        if let Place::Remote { holder, .. } = &mut self.place {
+            *holder = Some(blocks.clone());
+        }
+    }
+
+    /// Its output's holder, its rows in that output, and its bytes.
+    pub fn on_cluster(&self) -> Option<(Handle, Range<usize>, usize)> {
+        let Place::Remote { start, holder, .. } = &self.place else { return None };
+        Some((holder.clone()?, *start..start + self.rows, self.bytes))
+    }
+
     pub fn keep(batch: &Batch, memory: &Memory) -> Result<Piece> {
         Piece::leased(batch, memory).map_or_else(|| Piece::spilled(batch, memory), Ok)
     }
@@ -57,14 +86,17 @@ impl Piece {
         match &self.place {
             Place::Memory { batch, .. } => Ok(batch.clone()),
             Place::Disk(spilled) => wire::decode_batch(spilled.read()?),
+            Place::Remote { output, start, .. } => blocks::load(*output, *start..start + self.rows),
         }
     }
 
-    /// Some rows of a piece that is in memory, under the same lease.
+    /// Some rows of a piece that is not on disk, under the same lease.
     pub(super) fn slice(&self, start: usize, rows: usize) -> Piece {
         let mut part = Piece { rows, bytes: self.bytes * rows / self.rows, place: self.place.clone() };
-        if let Place::Memory { batch, .. } = &mut part.place {
-            *batch = batch.slice(start, rows);
+        match &mut part.place {
+            Place::Memory { batch, .. } => *batch = batch.slice(start, rows),
+            Place::Remote { start: first, .. } => *first += start,
+            Place::Disk(_) => {}
         }
         part
     }
@@ -92,5 +124,31 @@ impl Piece {
     /// The rows and the bytes of them all.
     pub fn totals<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> (usize, usize) {
         pieces.into_iter().fold((0, 0), |(rows, bytes), piece| (rows + piece.rows, bytes + piece.bytes))
+    }
+}
+
+/// Rows that are on the cluster travel by name, and all others as they are.
+#[derive(Serialize, Deserialize)]
+enum Sent {
+    Rows(#[serde(with = "serde_bytes")] Vec<u8>),
+    Remote(u64, Range<usize>, usize),
+}
+
+impl Serialize for Piece {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
+        let sent = match self.place {
+            Place::Remote { output, start, .. } => Ok(Sent::Remote(output, start..start + self.rows, self.bytes)),
+            _ => self.load().and_then(|batch| wire::encode_batch(&batch)).map(Sent::Rows),
+        };
+        sent.map_err(serde::ser::Error::custom)?.serialize(out)
+    }
+}
+
+impl<'de> Deserialize<'de> for Piece {
+    fn deserialize<D: serde::Deserializer<'de>>(input: D) -> std::result::Result<Piece, D::Error> {
+        match Sent::deserialize(input)? {
+            Sent::Rows(bytes) => wire::decode_batch(bytes).map(Piece::free).map_err(serde::de::Error::custom),
+            Sent::Remote(output, rows, bytes) => Ok(Piece::remote(output, rows, bytes)),
+        }
     }
 }

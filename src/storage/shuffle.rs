@@ -1,17 +1,21 @@
 //! Shuffle output. Each batch is sorted by bucket, so that any run of buckets is one slice of it,
 //! and the number of pieces in memory does not grow as maps times reducers.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use arrow::array::UInt32Array;
+use serde::{Deserialize, Serialize};
 
 use super::Piece;
+use super::blocks::BlockWriter;
 use crate::base::{Batch, Result};
 use crate::runtime::Memory;
 
 /// Rows for the disk are gathered up to this size, so that each bucket's part is worth a read.
 const SPILL_BYTES: usize = 8 << 20;
 
+#[derive(Serialize, Deserialize)]
 struct Sorted {
     /// The bucket of each run of rows, and where the run ends.
     runs: Vec<(u32, u32)>,
@@ -20,11 +24,13 @@ struct Sorted {
 }
 
 /// What one task wrote.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct MapOutput {
     sorted: Vec<Sorted>,
     /// Rows that found no room in memory, and their buckets.
+    #[serde(skip)]
     waiting: Vec<Batch>,
+    #[serde(skip)]
     routes: Vec<u32>,
 }
 
@@ -80,6 +86,40 @@ impl MapOutput {
         let rows = Batch::concat(&std::mem::take(&mut self.waiting))?;
         let (batch, runs) = by_bucket(rows, &std::mem::take(&mut self.routes))?;
         self.spill(&batch, runs, memory)
+    }
+
+    pub fn pieces_mut(&mut self) -> impl Iterator<Item = &mut Piece> {
+        self.sorted.iter_mut().flat_map(|sorted| &mut sorted.pieces)
+    }
+
+    /// The rows of each bucket that has any.
+    pub fn counts(&self) -> BTreeMap<u32, usize> {
+        let mut counts = BTreeMap::new();
+        for Sorted { runs, .. } in &self.sorted {
+            let mut start = 0;
+            for (bucket, end) in runs {
+                *counts.entry(*bucket).or_default() += (end - std::mem::replace(&mut start, *end)) as usize;
+            }
+        }
+        counts
+    }
+
+    /// The same rows in blocks, one bucket after another, so that a reader needs few of the blocks.
+    pub fn stored(self, mut writer: BlockWriter) -> Result<MapOutput> {
+        let (buckets, mut stored, mut runs) = (self.counts(), MapOutput::default(), Vec::<(u32, u32)>::new());
+        let own = Shuffle { maps: vec![self], buckets: 0 };
+        let mut close = |piece: Option<Piece>, runs: &mut Vec<_>| {
+            stored.sorted.extend(piece.map(|piece| Sorted { runs: std::mem::take(runs), pieces: vec![piece] }))
+        };
+        for bucket in buckets.into_keys() {
+            for batch in Piece::joined(own.read(bucket as usize..bucket as usize + 1)) {
+                let batch = batch?;
+                runs.push((bucket, runs.last().map_or(0, |run| run.1) + batch.rows as u32));
+                close(writer.push(batch)?, &mut runs);
+            }
+        }
+        close(writer.finish()?, &mut runs);
+        Ok(stored)
     }
 
     fn spill(&mut self, batch: &Batch, runs: Vec<(u32, u32)>, memory: &Memory) -> Result<()> {

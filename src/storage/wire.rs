@@ -27,8 +27,8 @@ fn write(batches: &[Batch], types: impl Iterator<Item = Stored>, metadata: HashM
 }
 
 /// The batches, which share the memory of `bytes`, and Spark's schema if there is one.
-fn read(bytes: Vec<u8>) -> Result<(Vec<Batch>, Option<String>)> {
-    let (mut buffer, mut decoder, mut batches) = (Buffer::from_vec(bytes), StreamDecoder::new(), Vec::new());
+fn read(mut buffer: Buffer, mut decoder: StreamDecoder) -> Result<(Vec<Batch>, Option<String>)> {
+    let mut batches = Vec::new();
     while let Some(batch) = decoder.decode(&mut buffer)? {
         batches.push(Batch::new(batch.columns().to_vec(), batch.num_rows()));
     }
@@ -41,15 +41,27 @@ pub fn encode(table: &Table) -> Result<Vec<u8>> {
 }
 
 pub fn decode(bytes: Vec<u8>) -> Result<Table> {
-    let (batches, schema) = read(bytes)?;
+    let (batches, schema) = read(Buffer::from_vec(bytes), StreamDecoder::new())?;
     let schema = DataType::from_json(&schema.ok_or_else(|| Error::internal("a table came without its schema"))?)?;
     Ok(Table { fields: schema.fields().into(), batches })
 }
 
+/// One or more batches, with no schema of Spark's.
+pub fn encode_batches(batches: &[Batch]) -> Result<Vec<u8>> {
+    write(batches, batches[0].columns.iter().map(|column| column.data_type().clone()), HashMap::new())
+}
+
+/// Reads what [`encode_batches`] made.
+#[allow(unsafe_code)]
+pub fn decode_own(bytes: Buffer) -> Result<Vec<Batch>> {
+    // SAFETY: this release wrote the bytes from valid arrays, and no user's code has had them.
+    Ok(read(bytes, unsafe { StreamDecoder::new().with_skip_validation(true) })?.0)
+}
+
 pub fn encode_batch(batch: &Batch) -> Result<Vec<u8>> {
-    write(std::slice::from_ref(batch), batch.columns.iter().map(|column| column.data_type().clone()), HashMap::new())
+    encode_batches(std::slice::from_ref(batch))
 }
 
 pub fn decode_batch(bytes: Vec<u8>) -> Result<Batch> {
-    read(bytes)?.0.pop().ok_or_else(|| Error::internal("a spilled batch is empty"))
+    decode_own(Buffer::from_vec(bytes))?.pop().ok_or_else(|| Error::internal("a stored batch is empty"))
 }

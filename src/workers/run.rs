@@ -1,29 +1,32 @@
 //! Runs a Python function in a worker, as a stream that reads other streams.
 
-use std::any::Any;
 use std::io::{self, Read};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
+use serde::{Deserialize, Serialize};
 
 use super::message::{self, Assignment, Kind};
 use super::pool::{Worker, Workers};
+use crate::base::portable::{Handle, leave_behind};
 use crate::base::{Batch, DataType, Error, Field, Result, Stream, lock};
 use crate::runtime::{Event, Task};
 use crate::storage::{Table, wire};
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct PythonFunction {
     pub id: u64,
     pub name: String,
+    #[serde(with = "serde_bytes")]
     pub payload: Vec<u8>,
     pub result: DataType,
     pub deterministic: bool,
     /// Whether it was compiled, for `explain`.
     pub note: String,
-    /// Only kept alive: the owners of the files that the payload names.
-    pub _owners: Box<dyn Any + Send + Sync>,
+    /// The owners of the files that the payload names.
+    #[serde(with = "leave_behind")]
+    pub owners: Handle,
 }
 
 /// Where an operator runs: in which task, and on which of its partitions.
@@ -83,8 +86,14 @@ fn start(
     let task = &place.task;
     let assignment = Assignment {
         function: function.id,
-        place: [task.job.id, task.stage as u64, place.partition as u64, place.partitions as u64, task.attempt as u64],
-        context: &task.job.context,
+        place: [
+            task.job.origin.id,
+            task.stage as u64,
+            place.partition as u64,
+            place.partitions as u64,
+            task.attempt as u64,
+        ],
+        context: &task.job.origin.context,
         payload: if worker.knows(function.id) { &[] } else { &function.payload },
     };
     let mut conversation = Conversation {

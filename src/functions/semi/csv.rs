@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 
+use serde::{Deserialize, Serialize};
+
 use super::json::{decimal_type, wider_decimal};
 use super::{Options, Times};
 use crate::base::{DataType, Result, Settings, Value};
 use crate::functions::text::{self, Style};
 use crate::functions::{decimal, parse};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dialect {
     pub separator: String,
     pub quote: Option<u8>,

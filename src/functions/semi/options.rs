@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::base::calendar::{DAY, Zone};
 use crate::base::{DataType, Result, Settings, Value};
 use crate::functions::datetime::patterns::Pattern;
@@ -26,7 +28,7 @@ const LACKING: &[(&str, &str)] = &[
 ];
 
 /// Names ignore case. As in Spark, an option that a format does not have means nothing to it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Options(HashMap<String, String>);
 
 impl Options {

@@ -1,0 +1,100 @@
+//! Shared tables, and the locks of their writers.
+
+use std::fs::{File, TryLockError};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use arrow::error::ArrowError;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+
+use super::table::stream_capsule;
+use super::values::{from_python, to_python};
+use crate::base::{DataType, lock};
+use crate::tables::Snapshot;
+
+#[pyclass(name = "Snapshot", module = "firesteel._core", frozen, weakref)]
+pub struct PySnapshot(pub Arc<Snapshot>);
+
+#[pymethods]
+impl PySnapshot {
+    #[staticmethod]
+    fn open(folder: PathBuf) -> PyResult<Option<Self>> {
+        Ok(Snapshot::open(&folder)?.map(Arc::new).map(PySnapshot))
+    }
+
+    #[getter]
+    fn schema(&self) -> String {
+        DataType::Struct(self.0.fields().clone()).to_json().to_string()
+    }
+
+    #[getter]
+    fn keys(&self) -> Vec<&str> {
+        self.0.keys().map(|field| &*field.name).collect()
+    }
+
+    #[getter]
+    fn version(&self) -> u64 {
+        self.0.version
+    }
+
+    #[getter]
+    fn size(&self) -> usize {
+        self.0.bytes()
+    }
+
+    #[getter]
+    fn is_current(&self) -> bool {
+        self.0.is_current()
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.rows()
+    }
+
+    fn get<'py>(&self, py: Python<'py>, key: Vec<Bound<'py, PyAny>>) -> PyResult<Option<Vec<Bound<'py, PyAny>>>> {
+        let key = key.iter().zip(self.0.keys()).map(|(value, field)| from_python(value, &field.data_type));
+        let Some(row) = self.0.get(&key.collect::<PyResult<Vec<_>>>()?)? else { return Ok(None) };
+        row.iter()
+            .zip(self.0.fields().iter())
+            .map(|(value, field)| to_python(py, value, &field.data_type).map(Some))
+            .collect()
+    }
+
+    #[pyo3(signature = (requested_schema=None))]
+    fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Bound<'py, PyCapsule>>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        let (schema, batches) = self.0.export();
+        let batches = batches.map(|batch| batch.map_err(|error| ArrowError::IpcError(error.to_string())));
+        stream_capsule(py, &schema, batches, requested_schema)
+    }
+}
+
+#[pyclass(module = "firesteel._core", frozen)]
+pub struct FileLock(Mutex<Option<File>>);
+
+#[pymethods]
+impl FileLock {
+    #[new]
+    fn new(path: PathBuf) -> PyResult<Self> {
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        Ok(FileLock(Mutex::new(Some(options.read(true).write(true).create(true).open(path)?))))
+    }
+
+    fn try_lock(&self) -> PyResult<bool> {
+        match lock(&self.0).as_ref().map(File::try_lock) {
+            Some(Err(TryLockError::Error(cause))) => Err(cause.into()),
+            outcome => Ok(matches!(outcome, Some(Ok(())))),
+        }
+    }
+
+    fn close(&self) {
+        // A child that was forked meanwhile has the file open too, so closing alone would not unlock it.
+        lock(&self.0).take().map(|file| file.unlock());
+    }
+}
