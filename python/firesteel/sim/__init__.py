@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from firesteel.sim._columns import poisson as poisson
     from firesteel.sim._columns import student_t as student_t
     from firesteel.sim._columns import uniform as uniform
+    from firesteel.sim._error_bars import Estimate as Estimate
+    from firesteel.sim._error_bars import Estimates as Estimates
+    from firesteel.sim._error_bars import TooFewRows as TooFewRows
     from firesteel.sim._estimates import estimate as estimate
     from firesteel.sim._estimates import probability as probability
     from firesteel.sim._loss import portfolio_loss as portfolio_loss
@@ -32,9 +35,6 @@ if TYPE_CHECKING:
     from firesteel.sim._plots import plot_paths as plot_paths
     from firesteel.sim._precision import PrecisionNotReached as PrecisionNotReached
     from firesteel.sim._precision import run_until as run_until
-    from firesteel.sim._results import Estimate as Estimate
-    from firesteel.sim._results import Estimates as Estimates
-    from firesteel.sim._results import TooFewRows as TooFewRows
     from firesteel.sim._risk import expected_shortfall as expected_shortfall
     from firesteel.sim._risk import quantile as quantile
     from firesteel.sim._risk import value_at_risk as value_at_risk
@@ -61,7 +61,7 @@ _NAMES_BY_MODULE = {
     "_estimates": ["estimate", "probability"],
     "_plots": ["plot_convergence", "plot_distribution", "plot_paths"],
     "_precision": ["PrecisionNotReached", "run_until"],
-    "_results": ["Estimate", "Estimates", "TooFewRows"],
+    "_error_bars": ["Estimate", "Estimates", "TooFewRows"],
     "_risk": ["expected_shortfall", "quantile", "value_at_risk"],
     "_loss": ["portfolio_loss"],
     "_native": ["instruction_sets"],

@@ -129,18 +129,12 @@ def _key(id: Key) -> Expr:
     parts = list(id) if isinstance(id, list | tuple) else [id]
     if not parts or not all(map(_is_column, parts)):
         raise TypeError(f"id must be a column, a column's name or a list of those, but is {id!r}")
-    keys = [_as_bigint(_column(part)) for part in parts]
+    keys = [apply("_random_key", _column(part)) for part in parts]
     if len(keys) == 1:
         return keys[0]
     # The hash skips nulls, which would give (1, null) and (null, 1) one draw.
     present = balanced("and", [apply("isnotnull", key) for key in keys])
     return apply("when", present, apply("xxhash64", *keys))
-
-
-def _as_bigint(column: Expr) -> Expr:
-    is_integer = apply("in", apply("typeof", column), "tinyint", "smallint", "int", "bigint")
-    widened = column.cast('"string"').cast('"long"', lenient=True)
-    return apply("when", is_integer, widened, apply("isnotnull", column), apply("xxhash64", column))
 
 
 def _is_column(value: Any) -> bool:

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 DESIGN_KEY = "firesteel_sim_design"
 # On a control variate: {"mean": its exact mean, "trials": over how many rows that holds}.
 CONTROL_KEY = "firesteel_sim_control"
+# On the other columns of trials that are not independent: the method. It tells when a file was
+# written without `trial`.
+_METHOD_KEY = "firesteel_sim_method"
 
 METHODS = ("plain", "antithetic", "sobol")
 DEFAULT_REPLICATES = 32
@@ -73,7 +76,12 @@ class Design:
 
     def mark(self, df: DataFrame) -> DataFrame:
         """`df` with this design on its `trial` column."""
-        return df.withMetadata("trial", self.metadata)
+        others = {} if self.method == "plain" else {_METHOD_KEY: self.method}
+        items = []
+        for column, field in zip(df._frame.columns(), df.schema.fields, strict=True):
+            added = self.metadata if field.name == "trial" else others
+            items.append(column.alias([field.name], json.dumps(field.metadata | added)))
+        return df._derive(df._frame.select(items))
 
     def mark_control(self, df: DataFrame, column: str, mean: float) -> DataFrame:
         """`df` with `column` as a control variate. Its mean holds only while no row is left out."""
@@ -86,10 +94,17 @@ def designs(df: DataFrame) -> list[tuple[Design, DataFrame | None]]:
     With each is `df` with that simulation's trial number as a last column, named `DESIGN_KEY`;
     or `None` if a row no longer belongs to one trial.
     """
-    return [(Design.from_mark(mark), rows) for mark, rows in marks(df, DESIGN_KEY)]
+    found = [(Design.from_mark(mark), rows) for mark, rows in marks(df, DESIGN_KEY)]
+    for method, _ in marks(df, _METHOD_KEY):
+        if all(design.method != method for design, _ in found):
+            raise ValueError(
+                f"these rows were simulated with method={method!r}, but stored without the column "
+                "`trial`, which their error bar needs. Keep `trial` when writing them"
+            )
+    return found
 
 
-def marks(df: DataFrame, key: str) -> list[tuple[dict[str, Any], DataFrame | None]]:
+def marks(df: DataFrame, key: str) -> list[tuple[Any, DataFrame | None]]:
     """Each mark under `key` in the lineage of `df`, and `df` with its column last, as `key`."""
     from firesteel.sql.dataframe import DataFrame
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from firesteel.sql import DataFrame, SparkSession
 
 _MAX_STEPS = 100_000
+_MAX_GROWTH = 150
 _BARRIER_TYPES = ("up-and-out", "up-and-in", "down-and-out", "down-and-in")
 
 
@@ -143,7 +144,7 @@ def _contract(
     steps: int,
     kind: str,
 ) -> Contract:
-    return Contract(
+    contract = Contract(
         spot=positive("spot", spot),
         strike=positive("strike", strike),
         rate=real("rate", rate),
@@ -153,6 +154,13 @@ def _contract(
         steps=whole("steps", steps, 1, _MAX_STEPS),
         put=one_of("kind", kind, ("call", "put")) == "put",
     )
+    for name, yearly in [("rate", contract.rate), ("dividend", contract.dividend)]:
+        if abs(yearly) * contract.maturity > _MAX_GROWTH:
+            raise ValueError(
+                f"{name} of {yearly:g} over a maturity of {contract.maturity:g} would overflow "
+                "the prices. Give it as a fraction (0.05 for 5%), and the maturity in years"
+            )
+    return contract
 
 
 def _option(
