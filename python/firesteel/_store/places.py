@@ -11,7 +11,7 @@ import stat
 import sys
 from collections.abc import Iterator
 
-from firesteel import _core
+from firesteel._core import Snapshot
 from firesteel._store import locking
 from firesteel.errors import AnalysisException, PySparkTypeError, SparkException
 
@@ -28,6 +28,15 @@ _ELSEWHERE = f"Choose another folder with {SETTING} or the variable {VARIABLE}."
 def is_name(name: str) -> bool:
     """Whether a shared table can be called so."""
     return _NAME.fullmatch(name) is not None
+
+
+def chosen_by_program() -> str | None:
+    """The folder that the active session names, or `firesteel submit --conf`, if one does."""
+    # A program that has not loaded these modules has neither.
+    sessions = getattr(sys.modules.get("firesteel.sql.session"), "SparkSession", None)
+    if sessions is not None and (session := sessions.getActiveSession()) is not None:
+        return session._core.get(SETTING)
+    return getattr(sys.modules.get("firesteel.conf"), "system_properties", {}).get(SETTING)
 
 
 class Store:
@@ -126,11 +135,11 @@ class Place:
                 "TABLE_STORE_UNUSABLE",
             )
 
-    def find(self) -> "_core.Snapshot | None":
+    def find(self) -> Snapshot | None:
         """The newest version, if there is a table."""
-        return _core.Snapshot.open(self.folder) if self.exists() else None
+        return Snapshot.open(self.folder) if self.exists() else None
 
-    def open(self) -> "_core.Snapshot":
+    def open(self) -> Snapshot:
         """The newest version of a table that must exist."""
         snapshot = self.find()
         if snapshot is None:

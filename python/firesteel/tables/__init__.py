@@ -9,12 +9,11 @@ from __future__ import annotations
 
 import builtins
 import os
-import sys
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
-from firesteel._store import SETTING as _SETTING
 from firesteel._store import Store as _Store
+from firesteel._store import chosen_by_program as _chosen_by_program
 from firesteel.tables.reading import SharedTable
 from firesteel.tables.recent import recent as _recent
 
@@ -81,12 +80,4 @@ def lock(name: str, *, dir: _Folder = None) -> AbstractContextManager[None]:
 
 
 def _store(chosen: _Folder) -> _Store:
-    return _Store(_setting() if chosen is None else chosen)
-
-
-def _setting() -> str | None:
-    # A program that has not loaded these modules has neither a session nor a `--conf`.
-    sessions = getattr(sys.modules.get("firesteel.sql.session"), "SparkSession", None)
-    if sessions is not None and (session := sessions.getActiveSession()) is not None:
-        return session._core.get(_SETTING)
-    return getattr(sys.modules.get("firesteel.conf"), "system_properties", {}).get(_SETTING)
+    return _Store(_chosen_by_program() if chosen is None else chosen)

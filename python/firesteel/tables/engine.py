@@ -1,14 +1,14 @@
 """The session behind `firesteel.tables.sql`. It has no SparkContext, and never becomes active."""
 
 import functools
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from firesteel import _core, _master
 from firesteel._missing import unsupported
+from firesteel._paths import local_path
 from firesteel._store import DATABASE, SETTING, Store
-from firesteel.sql import SparkSession
+from firesteel.sql import DataFrame, SparkSession
 from firesteel.sql.catalog.metastore import Metastore
-from firesteel.sql.utils import local_path
 from firesteel.worker import launch
 
 
@@ -19,12 +19,23 @@ def _engine() -> _core.Session:
     return _core.Session(threads, attempts, launch.command(), {}, lambda kind, content: None)
 
 
+def _refuse_python() -> NoReturn:
+    raise unsupported(
+        "RDDs or Python functions on a result of firesteel.tables.sql",
+        "Run the query with spark.sql in a SparkSession.",
+    )
+
+
 class _NoContext:
     def __getattr__(self, name: str) -> NoReturn:
-        raise unsupported(
-            "RDDs or Python functions on a result of firesteel.tables.sql",
-            "Run the query with spark.sql in a SparkSession.",
-        )
+        _refuse_python()
+
+
+class _Result(DataFrame):
+    def _derive(self, frame: _core.Frame) -> DataFrame:
+        if frame.runs_python():
+            _refuse_python()
+        return _Result(frame, self.sparkSession)
 
 
 class TablesSession(SparkSession):
@@ -39,6 +50,9 @@ class TablesSession(SparkSession):
         self._resolver.use(DATABASE)
         # Nothing would remember a table of files, so none must be made.
         metastore.remove_database("default")
+
+    def sql(self, sqlQuery: str, args: Any = None, **kwargs: Any) -> DataFrame:
+        return _Result(super().sql(sqlQuery, args, **kwargs)._frame, self)
 
     def stop(self) -> None:
         """There is nothing to stop."""

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from firesteel.errors import PySparkPicklingError
 
 if TYPE_CHECKING:
     from firesteel._store import Place
@@ -69,6 +71,12 @@ class SharedTable:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """The rows, in batches that point into the store."""
         return self._snapshot.__arrow_c_stream__(requested_schema)
+
+    def __reduce__(self) -> NoReturn:
+        raise PySparkPicklingError(
+            "A SharedTable is mapped into one process. In a task, call firesteel.tables.open or "
+            "firesteel.tables.get there."
+        )
 
     def __repr__(self) -> str:
         return f"<SharedTable {self.name}, version {self.version}, {len(self):,} rows>"

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from firesteel import _core
 from firesteel._missing import NamesWhatIsMissing, unsupported
+from firesteel._paths import data_path, local_path
 from firesteel.errors import AnalysisException
 from firesteel.sql import types as T
 from firesteel.sql.catalog import partitions, tables, views
@@ -11,7 +12,7 @@ from firesteel.sql.catalog.definitions import create_statement, schema_of
 from firesteel.sql.catalog.metastore import Relation, TableDefinition
 from firesteel.sql.catalog.names import CATALOG, file_format, matches, split_name
 from firesteel.sql.catalog.shared.relations import SharedRelation
-from firesteel.sql.utils import data_path, local_path, to_str
+from firesteel.sql.utils import to_str
 
 if TYPE_CHECKING:
     from firesteel.sql.dataframe import DataFrame

@@ -8,8 +8,8 @@ from firesteel.sql.catalog.metastore import Relation, TableDefinition, ViewDefin
 from firesteel.sql.catalog.names import CATALOG, show_name
 from firesteel.sql.catalog.resolver import Resolver
 from firesteel.sql.catalog.shared.relations import SharedRelation
+from firesteel.sql.quoting import quote_name, quote_text
 from firesteel.sql.types.nested import field_ddl
-from firesteel.sql.utils import quote_name, quote_text
 
 Line = tuple[str, str, str | None]
 

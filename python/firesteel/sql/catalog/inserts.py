@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from firesteel import _core
 from firesteel._core import Expr, Frame
+from firesteel._paths import local_path
 from firesteel.errors import AnalysisException
 from firesteel.sql import types as T
 from firesteel.sql.catalog import partitions
@@ -14,7 +15,6 @@ from firesteel.sql.catalog.resolver import Resolver, stored_type
 from firesteel.sql.catalog.tables import as_table, redefine, write_files
 from firesteel.sql.catalog.views import check_distinct
 from firesteel.sql.conversion import literal
-from firesteel.sql.utils import local_path
 
 _TEXT = (T.StringType, T.CharType, T.VarcharType)
 _FAMILIES = (T.NumericType, T.DatetimeType, T.DayTimeIntervalType, T.YearMonthIntervalType)

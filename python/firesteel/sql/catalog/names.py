@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from firesteel._missing import unsupported
 from firesteel.errors import AnalysisException, ParseException
-from firesteel.sql.utils import expect_type, quote_name
+from firesteel.sql.arguments import expect
+from firesteel.sql.quoting import quote_name
 
 CATALOG = "spark_catalog"
 FORMATS = ("csv", "json", "parquet", "text")
@@ -18,7 +19,7 @@ _LONG_FORMATS = ("com.databricks.spark.", "org.apache.spark.sql.")
 
 def split_name(name: str) -> list[str]:
     """The parts of a name such as ``db.`my table` ``."""
-    expect_type("name", name, str)
+    expect("name", name, str)
     if not re.fullmatch(rf"\s*(?:{_PART})(?:\s*\.\s*(?:{_PART}))*\s*", name):
         raise ParseException(
             f"{name!r} is not a name. Put a part in backticks unless it is made of letters, "

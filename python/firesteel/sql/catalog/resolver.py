@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from firesteel import _core
 from firesteel._core import Expr, Frame
+from firesteel._paths import data_path
 from firesteel._store import DATABASE as SHARED
 from firesteel._store import Place
 from firesteel.errors import AnalysisException
@@ -15,7 +16,7 @@ from firesteel.sql.catalog.metastore import Metastore, Relation, TableDefinition
 from firesteel.sql.catalog.names import CATALOG, FORMATS, show_name
 from firesteel.sql.catalog.shared.relations import SharedRelation, SharedTables
 from firesteel.sql.conf import RuntimeConfig
-from firesteel.sql.utils import data_path, quote_name
+from firesteel.sql.quoting import quote_name
 
 MAX_VIEW_DEPTH = 100
 

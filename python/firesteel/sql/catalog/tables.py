@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 
 from firesteel._core import Frame
 from firesteel._missing import unsupported
+from firesteel._paths import local_path
 from firesteel.errors import AnalysisException, SparkRuntimeException
 from firesteel.sql import types as T
 from firesteel.sql.catalog import views
@@ -24,7 +25,6 @@ from firesteel.sql.catalog.names import folder_name, show_name
 from firesteel.sql.catalog.resolver import Resolver, column
 from firesteel.sql.catalog.shared import writing
 from firesteel.sql.catalog.shared.relations import SharedRelation
-from firesteel.sql.utils import local_path
 
 
 def as_table(relation: Relation, action: str) -> TableDefinition:

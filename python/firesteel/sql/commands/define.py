@@ -3,6 +3,7 @@
 from typing import Any
 
 from firesteel._missing import unsupported
+from firesteel._paths import local_path
 from firesteel.errors import AnalysisException, ParseException
 from firesteel.sql import types as T
 from firesteel.sql.catalog import partitions, tables, views
@@ -12,7 +13,6 @@ from firesteel.sql.catalog.names import file_format, show_name
 from firesteel.sql.catalog.shared.relations import SharedRelation
 from firesteel.sql.commands import shared
 from firesteel.sql.commands.statement import Statement
-from firesteel.sql.utils import local_path
 
 _DATABASE = ("DATABASE", "SCHEMA", "NAMESPACE")
 

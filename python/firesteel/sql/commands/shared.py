@@ -14,7 +14,7 @@ from firesteel.sql.catalog.shared import fitting, options, writing
 from firesteel.sql.catalog.shared.relations import SharedRelation
 from firesteel.sql.commands.statement import Statement
 from firesteel.sql.conversion import to_table
-from firesteel.sql.utils import quote_name
+from firesteel.sql.quoting import quote_name
 
 _AFFECTED = "num_affected_rows bigint not null"
 # No query can name this by chance.
@@ -105,8 +105,8 @@ def update(sql: Statement) -> Frame:
         change = _change(sql, place, alias, condition)
         names = fitting.columns_named(place, change.schema, [name for name, _ in assigned])
         kept = [name for name in change.schema.names if name not in names]
-        # The star makes an aggregate among the new values an error.
-        items = "".join(f", ({value.text})" for _, value in assigned)
+        # The star makes an aggregate among the new values an error, and `coalesce` a generator.
+        items = "".join(f", coalesce({value.text})" for _, value in assigned)
         query = condition._replace(
             text=f"SELECT *{items} FROM {_quoted(_ROWS)} AS {_quoted(alias)}",
             positional=[item for _, value in assigned for item in value.positional],
@@ -163,12 +163,10 @@ def _condition(sql: Statement) -> Query:
 
 
 def _change(sql: Statement, place: Place, alias: str, condition: Query) -> writing.Change:
-    table = sql.resolver.core.shared(place.open())
-    source = f"FROM {_quoted(_ROWS)} AS {_quoted(alias)}"
+    source = f"FROM {place}" if alias == place.name else f"FROM {place} AS {_quoted(alias)}"
 
     def plan(text: str) -> Frame:
-        frames = condition.frames | {_ROWS: table}
-        return sql.resolver.plan_query(condition._replace(text=text, frames=frames))
+        return sql.resolver.plan_query(condition._replace(text=text))
 
     picked = plan(f"SELECT * {source} WHERE ({condition.text})")
     return writing.Change(place, picked, lambda: plan(f"SELECT *, ({condition.text}) {source}"))

@@ -4,13 +4,15 @@ import os
 from typing import TYPE_CHECKING, Any, Self
 
 from firesteel._missing import NamesWhatIsMissing
+from firesteel._paths import data_path
 from firesteel.errors import (
     AnalysisException,
     IllegalArgumentException,
 )
+from firesteel.sql.arguments import expect
 from firesteel.sql.catalog import tables
 from firesteel.sql.catalog.names import CONNECTORS, file_format
-from firesteel.sql.utils import data_path, expect_type, to_str
+from firesteel.sql.utils import to_str
 
 if TYPE_CHECKING:
     from firesteel.sql.session import SparkSession
@@ -29,7 +31,7 @@ class Options(NamesWhatIsMissing):
 
     def option(self, key: str, value: Option) -> Self:
         """Sets one option. `None` gives it its default."""
-        expect_type("key", key, str)
+        expect("key", key, str)
         self._options = {k: v for k, v in self._options.items() if k.lower() != key.lower()}
         if (text := to_str(value)) is not None:
             self._options[key] = text

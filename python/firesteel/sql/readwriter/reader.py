@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from firesteel._core import Frame
+from firesteel._paths import data_path
 from firesteel.errors import (
     AnalysisException,
     IllegalArgumentException,
     PySparkTypeError,
 )
 from firesteel.sql import types as T
+from firesteel.sql.arguments import expect
 from firesteel.sql.catalog.shared import options as shared_options
 from firesteel.sql.conversion import to_table
 from firesteel.sql.readwriter.options import Option, Options, Path
-from firesteel.sql.utils import data_path, expect_type
 
 if TYPE_CHECKING:
     from firesteel.sql.dataframe import DataFrame
@@ -31,13 +32,13 @@ class DataFrameReader(Options):
 
     def format(self, source: str) -> Self:
         """Chooses csv, json, parquet or text; or shared or ignite, with the option `table`."""
-        expect_type("source", source, str)
+        expect("source", source, str)
         self._format = source
         return self
 
     def schema(self, schema: T.StructType | str) -> Self:
         """Gives the columns, so that they need not be inferred."""
-        expect_type("schema", schema, T.StructType, str)
+        expect("schema", schema, T.StructType, str)
         self._schema = T.parse_schema(schema)
         return self
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from firesteel._core import Expr
 from firesteel._missing import unsupported
+from firesteel._paths import data_path
 from firesteel._store import Place
 from firesteel.errors import (
     AnalysisException,
@@ -13,6 +14,7 @@ from firesteel.errors import (
     PySparkValueError,
 )
 from firesteel.sql import types as T
+from firesteel.sql.arguments import expect
 from firesteel.sql.catalog import inserts, tables
 from firesteel.sql.catalog.metastore import Relation, TableDefinition
 from firesteel.sql.catalog.names import show_name, split_name
@@ -22,7 +24,7 @@ from firesteel.sql.catalog.shared.relations import SharedRelation
 from firesteel.sql.column import Column, to_expr
 from firesteel.sql.conversion import literal
 from firesteel.sql.readwriter.options import Option, Options, Path
-from firesteel.sql.utils import data_path, expect_type, to_str
+from firesteel.sql.utils import to_str
 
 if TYPE_CHECKING:
     from firesteel.sql.dataframe import DataFrame
@@ -42,9 +44,9 @@ _MODES = {
 def _names(columns: Sequence[Names]) -> list[str]:
     """Names that were given one by one, or as one list."""
     names: Any = columns[0] if len(columns) == 1 and not isinstance(columns[0], str) else columns
-    expect_type("cols", names, list, tuple)
+    expect("cols", names, list, tuple)
     for name in names:
-        expect_type("cols", name, str)
+        expect("cols", name, str)
     return list(names)
 
 
@@ -112,14 +114,14 @@ class DataFrameWriter(_Writer):
 
     def format(self, source: str) -> Self:
         """Chooses csv, json, parquet, text, shared or ignite; or noop, which drops the rows."""
-        expect_type("source", source, str)
+        expect("source", source, str)
         self._format = source
         return self
 
     def mode(self, saveMode: str | None) -> Self:
         """Says what to do if the target exists: error, append, overwrite or ignore."""
         if saveMode is not None:
-            expect_type("saveMode", saveMode, str)
+            expect("saveMode", saveMode, str)
             if saveMode.lower() not in _MODES:
                 raise AnalysisException(
                     f"There is no save mode {saveMode!r}. Use error, append, overwrite or ignore.",
@@ -135,7 +137,7 @@ class DataFrameWriter(_Writer):
 
     def bucketBy(self, numBuckets: int, col: Names, *cols: str) -> Self:
         """A hint for `saveAsTable`. The catalog records it, but files are not split by it."""
-        expect_type("numBuckets", numBuckets, int)
+        expect("numBuckets", numBuckets, int)
         if numBuckets < 1:
             raise PySparkValueError(f"numBuckets must be positive, not {numBuckets}.")
         self._layout = self._layout._replace(buckets=numBuckets, bucket_by=_names([col, *cols]))

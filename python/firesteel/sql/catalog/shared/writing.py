@@ -8,8 +8,7 @@ import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
-from firesteel import _core
-from firesteel._core import Expr, Frame, Session
+from firesteel._core import Expr, Frame, Session, Snapshot
 from firesteel._store import Place
 from firesteel.errors import AnalysisException
 from firesteel.sql import types as T
@@ -25,7 +24,7 @@ class _Commit(NamedTuple):
     replace: bool
 
 
-def schema_of(snapshot: "_core.Snapshot") -> T.StructType:
+def schema_of(snapshot: Snapshot) -> T.StructType:
     return T.schema_from_json(snapshot.schema)
 
 
@@ -93,7 +92,7 @@ def _check_repeated(place: Place, keys: list[str], options: WriteOptions) -> Non
         )
 
 
-def _same_keys(place: Place, old: "_core.Snapshot", options: WriteOptions) -> list[str]:
+def _same_keys(place: Place, old: Snapshot, options: WriteOptions) -> list[str]:
     given = options.keys
     if given is not None and sorted(map(str.lower, given)) != sorted(map(str.lower, old.keys)):
         actual = f"the key ({', '.join(old.keys)})" if old.keys else "no key"
@@ -104,9 +103,7 @@ def _same_keys(place: Place, old: "_core.Snapshot", options: WriteOptions) -> li
     return old.keys
 
 
-def _new_keys(
-    place: Place, rows: Frame, old: "_core.Snapshot | None", options: WriteOptions
-) -> list[str]:
+def _new_keys(place: Place, rows: Frame, old: Snapshot | None, options: WriteOptions) -> list[str]:
     names = options.keys or ([] if old is None else old.keys)
     known = {name.lower(): name for name in rows.names}
     for name in names:
