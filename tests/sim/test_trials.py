@@ -262,15 +262,16 @@ def test_an_error_names_its_cause_and_its_trial(spark, usual, rare, message):
         (savings, {"schema": "date"}, TypeError, "but has date"),
         (lambda rng: {"Trial": 1}, {}, ValueError, "two columns named `Trial`"),
         (lambda rng: None, {}, PythonException, "returned None"),
+        (lambda rng: Pair(1) if rng.random() < 0.5 else None, {}, PythonException, "its fields"),
         (lambda rng: {}, {}, PythonException, "needs at least one"),
         (lambda rng: object(), {}, PythonException, "the type object"),
         (lambda rng: rng.seed(1), {}, PythonException, "can't be seeded"),
         (lambda rng: rng.getstate(), {}, PythonException, "can't be saved"),
     ],
 )
-def test_a_wrong_call_fails_at_once(spark, model, options, error, message):
+def test_a_wrong_call_is_explained(spark, model, options, error, message):
     with pytest.raises(error, match=message):
-        sim.trials(spark, model, 10, seed=1, **options)
+        sim.trials(spark, model, 10, seed=1, **options).collect()
 
 
 @pytest.mark.parametrize("method", ["plain", "antithetic", "sobol"])

@@ -14,7 +14,9 @@ from firesteel.jit.state import Frame
 from firesteel.jit.values import STR, Compound, Const, Unsupported, Value, describe_type, kind_of
 
 NAMED_TUPLE, RECORD = "named tuple", "record"
-_AS_A_TUPLE_HAS_THEM = ("__init__", "__getattribute__", "__getitem__", "__iter__", "__len__")
+_INHERITED = (
+    "__init__ __getattribute__ __getitem__ __iter__ __len__ __contains__ __reversed__".split()
+)
 
 
 def is_named_tuple_class(builder: Builder, kind: Any) -> bool:
@@ -25,7 +27,7 @@ def is_named_tuple_class(builder: Builder, kind: Any) -> bool:
     return (
         type(get(kind, "class", "_fields")) is tuple
         and type(get(kind, "class", "__new__")) is staticmethod
-        and all(get(kind, "class", name) is getattr(tuple, name) for name in _AS_A_TUPLE_HAS_THEM)
+        and all(get(kind, "class", name) is get(tuple, "class", name) for name in _INHERITED)
     )
 
 

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from firesteel import _core
 from firesteel.jit.report import general_obstacle
-from firesteel.sim._results import Layout, schema_json
+from firesteel.sim._fields import Layout, schema_json
 from firesteel.sim._rng import Rng
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any
 
 from firesteel import _core, accumulators
 from firesteel.jit import policy, report
+from firesteel.sim._fields import Layout, array_of, field_names, plain, schema_json, split
 from firesteel.sim._model import Inputs, Interpreter, Model, compiled_loop, described
-from firesteel.sim._results import Layout, array_of, field_names, plain, schema_json, split
 
 if TYPE_CHECKING:
     from firesteel.jit.values import Shape
@@ -71,9 +71,12 @@ class Probe:
 
         deadline = time.monotonic() + _SECONDS
         samples.append(run(0))
-        with contextlib.suppress(Exception):
+        try:
             while len(samples) < _MOST_TRIALS and time.monotonic() < deadline:
                 samples.append(run(len(samples)))
+        except Exception:
+            if fields is None and all(value is None for (value,) in samples):
+                raise  # Nothing is known of the columns yet.
         for number, values in enumerate(samples):
             if _text(again := run(number)) != _text(values):
                 raise self._not_repeatable(number, values, again)

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 from firesteel import jit
 from firesteel.sim._arguments import partition_count, session
 from firesteel.sim._design import Design
+from firesteel.sim._fields import Layout, array_of, schema_json
 from firesteel.sim._model import Model, TrialTask
 from firesteel.sim._probe import REPORT_SCHEMA, Probe
-from firesteel.sim._results import Layout, array_of, schema_json
 from firesteel.sql import types as T
 from firesteel.sql.conversion import to_rows
 from firesteel.sql.dataframe import DataFrame
