@@ -1,6 +1,8 @@
 """Finds, makes and drops Ignite's tables."""
 
+import contextlib
 import struct
+import time
 import uuid
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,6 +22,7 @@ from firesteel.sql import types as T
 
 _OF_TABLE = "WHERE SCHEMA_NAME = ? AND TABLE_NAME = ?"
 _KEEP_BINARY = 1
+_SECONDS_TO_APPEAR = 10
 
 
 class IgniteTable(NamedTuple):
@@ -56,7 +59,18 @@ def match(name: str, stored: Sequence[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def find(node: Node, options: Options) -> IgniteTable | None:
+def find(node: Node, options: Options, expected: bool = False) -> IgniteTable | None:
+    """Waits for a table that another program is still making, as its parts appear one by one."""
+    deadline = time.monotonic() + min(options.access.timeout, _SECONDS_TO_APPEAR)
+    while time.monotonic() < deadline:
+        with contextlib.suppress(Refused, KeyError):
+            if (table := _describe(node, options)) is not None or not expected:
+                return table
+        time.sleep(0.05)
+    return _describe(node, options)
+
+
+def _describe(node: Node, options: Options) -> IgniteTable | None:
     name = [encode_text(options.schema), encode_text(options.table)]
     found = node.sql(
         "SELECT CACHE_NAME, CACHE_ID, KEY_TYPE_NAME, VALUE_TYPE_NAME, AFFINITY_KEY_COLUMN, "
@@ -97,6 +111,12 @@ def get(node: Node, options: Options) -> IgniteTable:
         "`table`; a name keeps its case only in double quotes.",
         "TABLE_OR_VIEW_NOT_FOUND",
     )
+
+
+def is_indexed(node: Node, options: Options, column: Column) -> bool:
+    name = [encode_text(options.schema), encode_text(options.table)]
+    indexes = node.sql(f'SELECT "COLUMNS" FROM SYS.INDEXES {_OF_TABLE}', name)
+    return column.is_key or any(column.name in (columns or "") for (columns,) in indexes)
 
 
 def _class_name(given: str | bytes) -> str:

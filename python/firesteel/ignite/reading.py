@@ -134,7 +134,10 @@ class ReadTask:
     def _queried(self, node: Node, sources: list[Source]) -> Iterator[Page]:
         """Takes a timestamp from the object that holds it, as Calcite would cut it."""
         items = [_item(source) for source in sources]
-        chosen = list(dict.fromkeys(items))
+        # From an index alone, Calcite gives the day before for a date whose midnight was skipped.
+        days = (source.column for source in sources if isinstance(source.type, T.DateType))
+        needs_row = any(catalog.is_indexed(node, self._options, column) for column in days)
+        chosen = list(dict.fromkeys([*items, "_VAL"] if needs_row else items))
         steps = [_step(node, source) for source in sources]
         sql = f"SELECT {', '.join(chosen)} {self._from}"
         for page in node.pages(sql, self._parameters, self._options.page_size):

@@ -80,8 +80,8 @@ def _check_keys(table: IgniteTable, options: Options) -> None:
 def _create(node: Node, options: Options, columns: Sequence[Column]) -> bool:
     try:
         catalog.create(node, options, columns)
-    except Refused:
-        if catalog.find(node, options) is None:
+    except Refused as refusal:
+        if catalog.find(node, options, expected="already" in str(refusal)) is None:
             raise
         return False
     return True
