@@ -34,6 +34,7 @@ _PRELUDE = vars(prelude) | vars(numeric_prelude)
 _MOST_NESTED_CALLS = 60
 _MOST_ACTIVE_COPIES = 5
 _LIBRARIES = ("numpy", "pandas", "scipy", "firesteel.accumulators", "firesteel.taskcontext")
+_NAMED_CALLABLES = ("ufunc", "ABCMeta", "cython_function_or_method", "_ArrayFunctionDispatcher")
 _DEFAULTS, _KEYWORD_DEFAULTS, _CLOSURE = 1, 2, 8
 
 
@@ -97,7 +98,7 @@ def call(
     if type(builder.bindings.get(function, "inherited", "__call__")) is FunctionType:
         special = capture(function, "inherited", "__call__")
         return call(builder, special, [callee, *arguments], keywords)
-    name = _name_of(function) if kind.__name__ in ("ufunc", "ABCMeta") else describe_type(kind)
+    name = _name_of(function) if kind.__name__ in _NAMED_CALLABLES else describe_type(kind)
     raise Unsupported(f"calls {name}")
 
 
