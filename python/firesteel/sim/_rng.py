@@ -33,6 +33,8 @@ class Rng(random.Random):
         return super().__new__(cls)
 
     def __init__(self, stream: _core.Stream) -> None:
+        # Code that gets past the methods here must not find a Mersenne Twister of all zeros.
+        random.Random.seed(self)
         self._stream = stream
 
     def random(self) -> float:
