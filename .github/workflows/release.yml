@@ -46,7 +46,7 @@ jobs:
           AWS_LC_SYS_PREBUILT_NASM: "1"
         with:
           command: build
-          args: --release --locked --out dist
+          args: --release --locked --strip --out dist
           manylinux: "2_28"
           rust-toolchain: "1.95.0"
       - name: Install it in new environments, and run the examples

@@ -12,7 +12,7 @@ Errors are made by `firesteel.errors.from_core(class_name, condition, message)`.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, Self, final, type_check_only
 
 def parse_type(ddl: str) -> str:
     """Reads `array<int>` or `a int, b string`."""
@@ -37,8 +37,9 @@ def normals_from_words(first: Sequence[int], second: Sequence[int]) -> list[tupl
     """The pair of normal draws that the simulation kernels make of each pair of words."""
 
 def sobol_points(first: int, count: int, dimensions: int) -> Any:
-    """A NumPy matrix of Sobol points, unscrambled, in Gray-code order. At most 21,201 dimensions."""
+    """A NumPy matrix of unscrambled Sobol points, in Gray-code order. Up to 21,201 dimensions."""
 
+@final
 class Stream:
     """The random numbers of one trial at a time. They depend on the seed and the trial alone.
 
@@ -53,7 +54,7 @@ class Stream:
     A parameter out of range gives NaN or -1, so check it first.
     """
 
-    def __init__(self, seed: int, method: str, replicates: int) -> None: ...
+    def __new__(cls, seed: int, method: str, replicates: int) -> Self: ...
     @property
     def address(self) -> int:
         """For the instructions `stream:NAME`. It is valid as long as this object lives."""
@@ -69,6 +70,7 @@ class Stream:
         """`mean` lies between 0 and 1e18."""
     def binomial(self, count: int, probability: float) -> int: ...
 
+@final
 class Table:
     """Rows in memory, as Arrow batches."""
 
@@ -99,23 +101,25 @@ class Table:
         """
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
+@final
 class PythonFunction:
     """Code for workers. The core hands them `payload` and never looks into it."""
 
-    def __init__(
-        self,
+    def __new__(
+        cls,
         name: str,
         payload: bytes,
         result: str,
         deterministic: bool = True,
-        note: str = "",
-        owners: Sequence[object] = (),
-    ) -> None:
+        note: str = ...,
+        owners: Sequence[object] = ...,
+    ) -> Self:
         """`result` is a type for a scalar call, else a schema. `explain` shows `note`.
 
         `owners` stay alive as long as any plan uses the function.
         """
 
+@final
 class Expr:
     """An unresolved expression.
 
@@ -126,7 +130,7 @@ class Expr:
 
     `_random_NAME(seed, id, ...)` draws by two bigints, with a stream of its own for each name:
     `uniform(low, high)`, `normal(mean, stddev)`, `lognormal(mu, sigma)`, `exponential(rate)`,
-    `gamma(shape, scale)`, `beta(a, b)`, `student_t(freedom)`, `poisson(mean)`, `binomial(n, p)`, and
+    `gamma(shape, scale)`, `beta(a, b)`, `student_t(freedom)`, `poisson(mean)`, `binomial(n, p)`,
     `choice(weights)`, which gives a position. A null gives null, and a bad parameter an error.
     `_random_key(x)` makes an id of any value.
 
@@ -171,6 +175,7 @@ class Expr:
     def __str__(self) -> str:
         """The name that Spark gives the column."""
 
+@final
 class Frame:
     """A resolved plan. Each step is checked as it is added; nothing runs before an action.
 
@@ -219,7 +224,7 @@ class Frame:
     def distinct(self, subset: Sequence[str] | None = None) -> Frame: ...
     def sample(self, low: float, high: float, replace: bool, seed: int) -> Frame:
         """Keeps the rows whose draw lies in [low, high), as Spark draws."""
-    def repartition(self, how: str, count: int | None, keys: Sequence[Expr] = ()) -> Frame:
+    def repartition(self, how: str, count: int | None, keys: Sequence[Expr] = ...) -> Frame:
         """`how` is round_robin, hash, range or id (the one key, modulo `count`).
 
         Rows keep the order of the partitions they came from, and their order within each.
@@ -229,7 +234,7 @@ class Frame:
     def broadcast(self) -> Frame: ...
     def pick(self, partitions: Sequence[int]) -> Frame:
         """Only these partitions, in this order; one may repeat. The others are not computed."""
-    def map_partitions(self, function: PythonFunction, others: Sequence[Frame] = ()) -> Frame:
+    def map_partitions(self, function: PythonFunction, others: Sequence[Frame] = ...) -> Frame:
         """One worker task a partition. Its inputs are that partition of this and of `others`."""
     def as_scalar(self) -> Expr: ...
     def as_exists(self) -> Expr: ...
@@ -288,17 +293,18 @@ class Frame:
     ) -> None:
         """Writes csv, json, text or parquet, all or nothing, and empties caches of `path`."""
 
+@final
 class Session:
     """Settings, threads and workers."""
 
-    def __init__(
-        self,
+    def __new__(
+        cls,
         threads: int,
         attempts: int,
         worker_command: Sequence[str],
         worker_environment: dict[str, str],
         listener: Callable[[str, Any], None],
-    ) -> None:
+    ) -> Self:
         """Workers start as `worker_command`, with their channel as standard input.
 
         `listener` is called on the thread that waits for an action: with ("print", str) for what
@@ -387,6 +393,7 @@ class Session:
     def attach(self, cluster: Cluster) -> None:
         """From now on, this session and its forks run their stages there."""
 
+@final
 class Snapshot:
     """One version of a shared table, mapped into memory. Later commits don't change it."""
 
@@ -411,14 +418,16 @@ class Snapshot:
         """The row with this key, both as stored values."""
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
+@final
 class FileLock:
     """A lock between processes, which ends with its holder. It makes the file if there is none."""
 
-    def __init__(self, path: str) -> None: ...
+    def __new__(cls, path: str) -> Self: ...
     def try_lock(self) -> bool: ...
     def close(self) -> None:
         """Unlocks. Only dropping the lock does not, as long as a forked process has it too."""
 
+@final
 class Stage:
     """On the driver, the tasks of one stage. It holds all that `inputs` and `owners` give."""
 
@@ -443,6 +452,7 @@ class Stage:
         `holder` stands for the output's blocks. The core keeps it while it may need those.
         """
 
+@type_check_only
 class Cluster(Protocol):
     """Its methods are called on a thread of the core, by several jobs at once."""
 
@@ -454,19 +464,21 @@ class Cluster(Protocol):
         No task of the stage may still run by then.
         """
 
+@final
 class Executor:
     """Runs tasks on one node, with Python workers of its own."""
 
-    def __init__(
-        self,
+    def __new__(
+        cls,
         worker_command: Sequence[str],
         worker_environment: dict[str, str],
         settings: dict[str, str],
-    ) -> None:
+    ) -> Self:
         """Of `settings`, spark.driver.memory is its budget and spark.local.dir takes its spills."""
     def load(self, payload: bytes) -> LoadedStage: ...
     def stop(self) -> None: ...
 
+@final
 class LoadedStage:
     """A stage on an executor. Keep it while its tasks come, as they share a join's built side."""
 
@@ -489,10 +501,11 @@ class LoadedStage:
     def cancel(self) -> None:
         """Stops its tasks, for good."""
 
+@final
 class Channel:
     """A worker's end of the socket. The two ends take turns, so neither can block the other."""
 
-    def __init__(self, descriptor: int) -> None: ...
+    def __new__(cls, descriptor: int) -> Self: ...
     def next_task(self) -> tuple[int, bytes | None, bytes, int, int, int, int, int] | None:
         """Waits for (function id, payload, context, job, stage, partition, partitions, attempt).
 
@@ -510,8 +523,9 @@ class Channel:
     def fail(self, message: str) -> None:
         """Ends the task; the driver raises `PythonException` with this message."""
 
-Value = tuple[int, int]
+_Value = tuple[int, int]
 
+@final
 class Heap:
     """Memory for compiled code, freed all at once.
 
@@ -527,43 +541,44 @@ class Heap:
     Values may point into other heaps, which the caller then keeps alive.
     """
 
-    def __init__(self, limit: int) -> None:
+    def __new__(cls, limit: int) -> Self:
         """Operations fail once the heap holds more than `limit` bytes."""
     @property
     def size(self) -> int: ...
     def clear(self) -> None: ...
-    def pack(self, value: Any) -> Value | None:
+    def pack(self, value: Any) -> _Value | None:
         """`None` unless it is made of exactly the types above (frozenset too), ints in 64 bits.
 
         A set keeps its order of iteration. A list, dict or set that occurs twice is copied twice,
         unless `pack_tree` is used.
         """
-    def pack_tree(self, value: Any) -> Value | None:
+    def pack_tree(self, value: Any) -> _Value | None:
         """As `pack`, but `None` if a list, dict or set occurs twice."""
-    def unpack(self, value: Value) -> Any:
+    def unpack(self, value: _Value) -> Any:
         """A list or dict that occurs twice becomes one object."""
-    def copy(self, value: Value) -> Value | None:
+    def copy(self, value: _Value) -> _Value | None:
         """A deep copy in this heap."""
-    def dump(self, value: Value) -> bytes: ...
-    def load(self, dumped: bytes) -> Value | None: ...
-    def dump_buckets(self, table: Value, count: int) -> list[bytes | None] | None:
+    def dump(self, value: _Value) -> bytes: ...
+    def load(self, dumped: bytes) -> _Value | None: ...
+    def dump_buckets(self, table: _Value, count: int) -> list[bytes | None] | None:
         """A dict's items as dumped lists of pairs, by `portable_hash(key) % count` under seed 0.
 
         An empty bucket is `None`. The result is `None` for keys whose hash is not fixed (NaN).
         """
-    def from_column(self, table: Table, index: int) -> Value | None:
+    def from_column(self, table: Table, index: int) -> _Value | None:
         """A list of a column of booleans, integers, floats, text, or arrays of those."""
-    def to_column(self, values: Value, type: str) -> Table | None:
+    def to_column(self, values: _Value, type: str) -> Table | None:
         """`None` unless each item is None or has the type's own tag and fits it."""
-    def generator(self, state: Sequence[int], gauss: float | None) -> Value:
+    def generator(self, state: Sequence[int], gauss: float | None) -> _Value:
         """A Mersenne Twister from the last two parts of `random.getstate()`."""
-    def generator_state(self, generator: Value) -> tuple[tuple[int, ...], float | None]: ...
-    def expect_seeds(self, rows: Value) -> None:
+    def generator_state(self, generator: _Value) -> tuple[tuple[int, ...], float | None]: ...
+    def expect_seeds(self, rows: _Value) -> None:
         """Says that `seed` may be called with these numbers in turn, so it can work ahead in lanes.
 
         Evenly spaced seeds are foreseen without this.
         """
 
+@final
 class Program:
     """Machine code, compiled by Cranelift from instructions over numbered variables.
 
@@ -603,6 +618,6 @@ class Program:
     - `mark` gives an int; `release(mark)` frees all that was made since.
     """
 
-    def __init__(self, code: Sequence[tuple[Any, ...]], floats: Sequence[int]) -> None: ...
+    def __new__(cls, code: Sequence[tuple[Any, ...]], floats: Sequence[int]) -> Self: ...
     def run(self, heap: Heap, arguments: Sequence[int], results: int) -> tuple[int, list[int]]:
         """Gives the status and that many result words."""
