@@ -149,6 +149,7 @@ def test_the_names_are_readable(spark):
     random = [sim.normal(seed=1), sim.gamma("id", 0.5, seed=1), sim.choice([4, 5], seed=1)]
     names = ["normal(0, 1)", "gamma(id, 0.5)", "choice(2 values)"]
     assert spark.range(1).select(random).columns == names
+    assert spark.range(1).select(F.sum(random[0] * 2)).columns == ["sum((normal(0, 1) * 2))"]
 
 
 BAD = [

@@ -108,7 +108,7 @@ def choice(
                 f"weights has {len(listed_weights)} entries, but values has {len(listed_values)}"
             )
     name = _column(values) if listed_values is None else f"{len(listed_values)} values"
-    return Column(apply("[]", items, place).alias([f"choice({name})"]))
+    return Column(apply("_named", f"choice({name})", apply("[]", items, place)))
 
 
 def _draw(
@@ -121,7 +121,7 @@ def _draw(
     ]
     draw = apply(f"_random_{distribution}", signed_seed(seed), _key(id), *values)
     shown = ", ".join(str(value).removesuffix(".0") for value in values)
-    return Column(draw.alias([f"{distribution}({shown})"]))
+    return Column(apply("_named", f"{distribution}({shown})", draw))
 
 
 def _key(id: Key) -> Expr:
