@@ -2,10 +2,10 @@
 
     python benchmarks/simulation.py [--only asian,sobol,memory] [--repeats 3]
 
-Every engine uses all cores, and gives a mean with its standard error. The best of the repeats
-counts, after a first run that compiles. Numba is timed with its own generator and with NumPy's
-fastest, SFC64. The peers work out the price alone, and no Greeks. It needs Linux, NumPy and
-Numba.
+Every engine uses all cores. The best of the repeats counts, after a first run that compiles.
+firesteel is timed with SQL's `avg`, and with `sim.estimate`, whose sums are exact; after each is
+how many times as fast it is as the best peer. Numba is timed with its own generator and with
+NumPy's fastest, SFC64. It needs Linux, NumPy and Numba.
 """
 
 import argparse
@@ -15,6 +15,9 @@ import re
 import sys
 import time
 from pathlib import Path
+
+from firesteel import sim
+from firesteel.sql import SparkSession
 
 MARKET = dict(spot=100.0, strike=100.0, rate=0.05, volatility=0.2, maturity=1.0)
 SAVINGS = dict(initial=100_000.0, deposit=10_000.0, years=30, mean=0.11, stddev=0.18)
@@ -40,14 +43,12 @@ def savings(rng):
     return value
 
 
-def run_firesteel(spark, job, trials, **options):
-    from firesteel import sim
-
+def simulation(spark, job, trials, **options):
     market = MARKET | options | dict(seed=1)
     book = dict(positions=POSITIONS, covariance=COVARIANCE, seed=1)
     knock_out = dict(barrier=BARRIER, barrier_type="up-and-out", steps=STEPS)
     fat_tails = dict(log_returns=True, degrees_of_freedom=FREEDOM)
-    frame = {
+    return {
         "european": lambda: sim.european_option(spark, trials, **market),
         "asian": lambda: sim.asian_option(spark, trials, **market, steps=STEPS),
         "barrier": lambda: sim.barrier_option(spark, trials, **market, **knock_out),
@@ -58,6 +59,15 @@ def run_firesteel(spark, job, trials, **options):
         "model": lambda: sim.trials(spark, savings, trials, seed=1),
         "square": lambda: sim.trials(spark, lambda rng: rng.random() ** 2, trials, seed=1),
     }[job]()
+
+
+def run_average(spark, job, trials):
+    frame = simulation(spark, job, trials)
+    return frame.agg({frame.columns[1]: "avg"}).first()[0]
+
+
+def run_estimate(spark, job, trials, **options):
+    frame = simulation(spark, job, trials, **options)
     estimate = sim.estimate(frame, frame.columns[1])
     return estimate.mean, estimate.stderr
 
@@ -75,17 +85,19 @@ def compare(spark, job, repeats):
     import simulation_peers
 
     trials = TRIALS[job]
-    ours, (mean, stderr) = best_time(lambda: run_firesteel(spark, job, trials), repeats)
-    times = {}
+    ours, theirs = {}, {}
+    ours["avg"], _ = best_time(lambda: run_average(spark, job, trials), repeats)
+    ours["sim.estimate"], (mean, stderr) = best_time(
+        lambda: run_estimate(spark, job, trials), repeats
+    )
     for name, run in simulation_peers.engines(job, trials).items():
-        times[name], (their_mean, their_stderr) = best_time(run, repeats)
+        theirs[name], (their_mean, their_stderr) = best_time(run, repeats)
         if abs(mean - their_mean) > 4 * math.hypot(stderr, their_stderr):
             sys.exit(f"{job}: {name} gives {their_mean} ± {their_stderr}, and we give {mean}")
-    peers = ", ".join(f"{name} {1000 * seconds:,.0f}" for name, seconds in times.items())
-    print(
-        f"{job}, {trials:,} trials, ms: {peers}, firesteel {1000 * ours:,.0f}; "
-        f"{min(times.values()) / ours:.1f} times as fast as the best"
-    )
+    best = min(theirs.values())
+    shown = [f"{name} {1000 * took:,.0f}" for name, took in theirs.items()]
+    shown += [f"{name} {1000 * took:,.0f} ({best / took:.1f}x)" for name, took in ours.items()]
+    print(f"{job}, {trials:,} trials, ms: {', '.join(shown)}")
 
 
 def sobol_saving(spark):
@@ -100,7 +112,7 @@ def sobol_saving(spark):
     trials, errors = 2**16, {}
     for name, design in designs.items():
         seconds, (_, errors[name]) = best_time(
-            lambda design=design: run_firesteel(spark, "asian", trials, **design), 1
+            lambda design=design: run_estimate(spark, "asian", trials, **design), 1
         )
         print(
             f"asian, {trials:,} trials, {name}: {1000 * seconds:.0f} ms, error {errors[name]:.2g}, "
@@ -119,7 +131,7 @@ def peak_megabytes():
 def billion(spark):
     for job in ("european", "square"):
         start = time.perf_counter()
-        mean, stderr = run_firesteel(spark, job, 10**9)
+        mean, stderr = run_estimate(spark, job, 10**9)
         print(
             f"{job}, a billion trials: {mean:.5f} ± {stderr:.5f} in "
             f"{time.perf_counter() - start:.1f} s, at a peak of {peak_megabytes():.0f} MB"
@@ -137,8 +149,6 @@ def main():
         parser.error(f"no job is called {', '.join(unknown)}; choose among {', '.join(jobs)}")
     # The peers share the trials among threads, which those of BLAS would only get in the way of.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
-    from firesteel.sql import SparkSession
 
     spark = SparkSession.builder.getOrCreate()
     # The memory job comes first, before anything else has raised the process's peak.
