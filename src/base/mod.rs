@@ -7,14 +7,18 @@ mod builder;
 pub mod calendar;
 #[macro_use]
 pub mod portable;
+pub mod dispatch;
+#[macro_use]
+mod integers;
 mod settings;
 mod type_json;
 mod types;
 mod value;
 
-pub use batch::{BATCH_BYTES, BATCH_ROWS, Batch, Stream, bytes_of, list_of, spread, struct_of};
+pub use batch::{BATCH_BYTES, BATCH_ROWS, Batch, Stream, bytes_of, list_of, mask_of, mask_of_pairs, spread, struct_of};
 pub use builder::{Builder, array_of};
 pub use error::{Class, Error, Result, nearest};
+pub use integers::integer_bounds;
 pub use settings::Settings;
 pub use types::{DAY_TIME_UNITS, DataType, Field, YEAR_MONTH_UNITS};
 pub use value::Value;

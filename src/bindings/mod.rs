@@ -78,6 +78,12 @@ fn list_files(paths: Vec<String>) -> PyResult<Vec<(String, u64)>> {
 
 #[pymodule]
 mod _core {
+    #[pymodule_init]
+    fn init(_module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        crate::runtime::keep_freed_memory();
+        Ok(())
+    }
+
     #[pymodule_export]
     use super::{
         channel::Channel, cluster::Executor, cluster::LoadedStage, cluster::Stage, expr::PyExpr, expr::PyFunction,

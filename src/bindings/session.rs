@@ -16,6 +16,7 @@ use super::source::PythonSource;
 use super::table::PyTable;
 use super::tables::PySnapshot;
 use crate::analyze::{Analyzer, Catalog};
+use crate::base::dispatch::InstructionSet;
 use crate::base::{DataType, Error, Field, Result, lock};
 use crate::formats::{self, store::located};
 use crate::functions::semi::Options;
@@ -23,7 +24,6 @@ use crate::plan::{Context, Local, Plan, Query, Range, Step, Term, Trials};
 use crate::runtime::{Event, Job, Memory, STACK_BYTES, catch_panic};
 use crate::session::{Session, actions};
 use crate::sim::Model;
-use crate::sim::dispatch::InstructionSet;
 use crate::sql::Parameters;
 use crate::workers::Workers;
 
@@ -316,7 +316,13 @@ impl PySession {
         let set = settings.text("spark.firesteel.sim.instructionSet").to_string();
         InstructionSet::named(&set)?;
         let fields = [vec![Field::new("trial", DataType::Long, false)], model.fields()].concat();
-        let trials = Trials { model, numbers: first..first.saturating_add(count), parts: partitions.max(1), set };
+        let trials = Trials {
+            model,
+            numbers: first..first.saturating_add(count),
+            parts: partitions.max(1),
+            columns: Vec::new(),
+            set,
+        };
         Ok(Frame::of(this, Plan::scan(trials, &fields)))
     }
 }

@@ -3,7 +3,7 @@
 use numpy::{PyArray, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 
-use crate::sim::dispatch::InstructionSet;
+use crate::base::dispatch::InstructionSet;
 use crate::sim::streams::{LANES, Streams};
 use crate::sim::{Design, Stream, normal, sobol};
 

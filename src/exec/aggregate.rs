@@ -29,24 +29,31 @@ pub fn accumulator(call: &Arc<Call>) -> Result<Box<dyn Accumulator>> {
     Ok(start(call.clone()))
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Phase {
-    /// From rows to states, in at most about this many bytes. A group may come out more than once.
-    Partial(usize),
+    /// From rows to states. A group may come out more than once.
+    Partial,
     /// From the output of `Partial` to values.
     Final,
 }
 
 /// The input's first `keys` columns are the keys. With none, there is a row even for no input.
-pub fn aggregate(mut input: Stream, keys: usize, aggregates: Arc<[Aggregate]>, phase: Phase) -> Result<Stream> {
+pub fn aggregate(
+    mut input: Stream,
+    keys: usize,
+    aggregates: Arc<[Aggregate]>,
+    phase: Phase,
+    room: usize,
+) -> Result<Stream> {
     let mut states = aggregates.iter().map(|own| accumulator(&own.call)).collect::<Result<Vec<_>>>()?;
-    let (mut groups, mut ended) = (Groups::default(), false);
-    let room = if let Phase::Partial(room) = phase { room } else { usize::MAX };
+    let mut ended = false;
+    let full = if phase == Phase::Partial { room } else { usize::MAX };
     Ok(super::rounds(move || {
         if ended {
             return Ok(None);
         }
-        while groups.count == 0 || groups.bytes() + states.iter().map(|state| state.bytes()).sum::<usize>() < room {
+        let mut groups = Groups::new(room);
+        while groups.count == 0 || groups.bytes() + states.iter().map(|state| state.bytes()).sum::<usize>() < full {
             let Some(batch) = input.next().transpose()? else {
                 ended = true;
                 break;
@@ -60,13 +67,13 @@ pub fn aggregate(mut input: Stream, keys: usize, aggregates: Arc<[Aggregate]>, p
                     Phase::Final => {
                         state.merge(&batch.columns[keys + at..=keys + at], &groups.numbers, groups.count)?
                     }
-                    Phase::Partial(_) => add(own, state.as_mut(), &batch, &groups)?,
+                    Phase::Partial => add(own, state.as_mut(), &batch, &groups)?,
                 }
             }
         }
         let count = if keys == 0 { 1 } else { groups.count };
         let values = states.iter_mut().map(|state| state.finish(count));
-        Ok(Some(Batch::new(groups.take_keys()?.into_iter().chain(values).collect(), count)))
+        Ok(Some(Batch::new(groups.into_keys()?.into_iter().chain(values).collect(), count)))
     }))
 }
 
@@ -77,16 +84,15 @@ fn add(own: &Aggregate, state: &mut dyn Accumulator, batch: &Batch, groups: &Gro
     };
     let numbers: Vec<_> =
         groups.numbers.iter().zip(filter).filter(|(_, kept)| *kept == Some(true)).map(|(number, _)| *number).collect();
-    state.add(&Batch::new(args.to_vec(), batch.rows).filter(filter)?.columns, &numbers, groups.count)
+    state.add_some(&Batch::new(args.to_vec(), batch.rows).filter(filter)?.columns, &numbers, groups.count)
 }
 
-/// Forgets the keys that it has seen whenever they take more than `room` bytes.
-pub fn distinct(input: Stream, keys: Vec<usize>, room: usize) -> Stream {
-    let mut groups = Groups::default();
+pub fn distinct(input: Stream, keys: Vec<usize>, phase: Phase, room: usize) -> Stream {
+    let mut groups = Groups::new(room);
     Box::new(input.map(move |batch| {
         let mut batch = batch?;
-        if groups.bytes() > room {
-            groups = Groups::default();
+        if phase == Phase::Partial && groups.bytes() > room {
+            groups = Groups::new(room);
         }
         keys.iter().for_each(|at| batch.columns[*at] = crate::functions::compare::canonical(&batch.columns[*at]));
         batch.filter(&groups.firsts(&batch.select(&keys).columns, batch.rows)?)

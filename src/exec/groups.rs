@@ -1,65 +1,170 @@
-//! Numbers the distinct values of key columns, with DataFusion's group tables.
+//! Numbers the distinct values of key columns, by the quickest means that suits the first batch.
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray};
-use arrow::buffer::BooleanBuffer;
+use arrow::array::{Array, ArrayRef, BooleanArray, BooleanBufferBuilder};
 use arrow::datatypes::{Field, Schema};
 use datafusion_expr::EmitTo;
 use datafusion_physical_plan::aggregates::group_values::{GroupValues, new_group_values};
 use datafusion_physical_plan::aggregates::order::GroupClustering;
 
-use crate::base::Result;
+use super::words::{self, WordTable};
+use crate::base::{Batch, Result, integer_bounds};
 use crate::functions::compare::canonical;
 
-#[derive(Default)]
+/// How many places an array of numbers may have for each row that it has seen.
+const SPARSEST: usize = 64;
+const MOST_PLACES: usize = 1 << 23;
+
+enum Table {
+    /// One column of integers that lie close together: the least, and each one's number plus 1.
+    Dense(i64, Vec<u32>),
+    Words(WordTable),
+    /// DataFusion's, for long text and nested keys. It keeps the keys itself.
+    General(Box<dyn GroupValues>),
+}
+
 pub struct Groups {
-    /// Made at the first batch, and never if there are no keys.
-    table: Option<Box<dyn GroupValues>>,
+    table: Table,
+    /// The keys of each group, in order.
+    keys: Vec<Batch>,
+    key_bytes: usize,
+    seen: usize,
+    most_places: usize,
+    /// The rows of the last batch that began a group.
+    firsts: Vec<u32>,
     /// The group of each row of the last batch.
     pub numbers: Vec<usize>,
     pub count: usize,
 }
 
 impl Groups {
+    /// `room` is the memory that it has.
+    pub fn new(room: usize) -> Groups {
+        let (table, most_places) = (Table::Dense(0, Vec::new()), MOST_PLACES.min(room / 16));
+        Groups {
+            table,
+            keys: Vec::new(),
+            key_bytes: 0,
+            seen: 0,
+            most_places,
+            firsts: Vec::new(),
+            numbers: Vec::new(),
+            count: 0,
+        }
+    }
+
+    /// Widens the array to hold these keys, or turns to a table.
+    fn make_room(&mut self, keys: &[ArrayRef]) -> Result<()> {
+        let Table::Dense(least, places) = &mut self.table else { return Ok(()) };
+        let most = self.most_places.min(SPARSEST * self.seen.max(16)) as i128;
+        if let Some((low, high)) =
+            Some(&keys[0]).filter(|key| keys.len() == 1 && key.null_count() == 0).and_then(integer_bounds)
+        {
+            if places.is_empty() {
+                *least = low;
+            }
+            let (start, end) = (i128::from(*least), i128::from(*least) + places.len() as i128);
+            let (before, after) = ((start - i128::from(low)).max(0), (i128::from(high) + 1 - end).max(0));
+            let spare = most - (end - start) - before - after;
+            if spare >= 0 {
+                // Keys that fall get ever more room, so that the array is seldom moved.
+                let before = before
+                    + if before > 0 {
+                        (spare / 2).min((end - start) / 4).min(i128::from(low) - i128::from(i64::MIN))
+                    } else {
+                        0
+                    };
+                places.splice(0..0, std::iter::repeat_n(0, before as usize));
+                places.resize(places.len() + after as usize, 0);
+                *least -= before as i64;
+                return Ok(());
+            }
+        }
+        self.table = if words::suit(keys) {
+            let mut table = WordTable::new(keys, self.count);
+            self.keys.iter().for_each(|known| table.insert(&known.columns, &mut Vec::new(), &mut Vec::new()));
+            Table::Words(table)
+        } else {
+            let fields: Vec<_> = keys.iter().map(|key| Field::new("", key.data_type().clone(), true)).collect();
+            Table::General(new_group_values(Arc::new(Schema::new(fields)), &GroupClustering::None)?)
+        };
+        Ok(())
+    }
+
     pub fn add(&mut self, keys: &[ArrayRef], rows: usize) -> Result<()> {
-        if keys.is_empty() {
+        self.firsts.clear();
+        if keys.is_empty() || rows == 0 {
             self.numbers.resize(rows, 0);
-            self.count = self.count.max(rows.min(1));
+            self.firsts.extend((self.count == 0 && rows > 0).then_some(0));
+            self.count += self.firsts.len();
             return Ok(());
         }
-        let table = match &mut self.table {
-            Some(table) => table,
-            None => {
-                let schema = Schema::new(
-                    keys.iter().map(|key| Field::new("", key.data_type().clone(), true)).collect::<Vec<_>>(),
-                );
-                self.table.insert(new_group_values(Arc::new(schema), &GroupClustering::None)?)
+        let keys = Batch::new(keys.iter().map(canonical).collect(), rows);
+        self.seen += rows;
+        self.make_room(&keys.columns)?;
+        self.numbers.clear();
+        match &mut self.table {
+            Table::Dense(least, places) => with_integers!(
+                keys.columns[0],
+                |values| {
+                    self.firsts.resize(rows + 1, 0);
+                    // With no branch on what is loaded, the loads overlap.
+                    let (known, mut count) = (self.count as u32, self.count as u32);
+                    self.numbers.extend(values.iter().enumerate().map(|(row, value)| {
+                        let place = &mut places[(i64::from(*value) - *least) as usize];
+                        self.firsts[(count - known) as usize] = row as u32;
+                        count += u32::from(*place == 0);
+                        *place = std::hint::select_unpredictable(*place == 0, count, *place);
+                        *place as usize - 1
+                    }));
+                    self.firsts.truncate((count - known) as usize);
+                },
+                ()
+            ),
+            Table::Words(table) => table.insert(&keys.columns, &mut self.numbers, &mut self.firsts),
+            Table::General(table) => {
+                table.intern(&keys.columns, &mut self.numbers)?;
+                let mut unseen = vec![true; table.len() - self.count];
+                let mut is_first =
+                    |number: usize| number.checked_sub(self.count).is_some_and(|new| std::mem::take(&mut unseen[new]));
+                self.firsts.extend((0..rows as u32).filter(|row| is_first(self.numbers[*row as usize])));
+                self.count = table.len();
+                return Ok(());
             }
-        };
-        table.intern(&keys.iter().map(canonical).collect::<Vec<_>>(), &mut self.numbers)?;
-        self.count = table.len();
+        }
+        if !self.firsts.is_empty() {
+            let new = keys.take(&self.firsts.clone().into())?;
+            (self.count, self.key_bytes) = (self.count + new.rows, self.key_bytes + new.bytes());
+            self.keys.push(new);
+        }
         Ok(())
     }
 
     pub fn bytes(&self) -> usize {
-        self.table.as_ref().map_or(0, |table| table.size())
+        self.key_bytes
+            + match &self.table {
+                Table::Dense(_, places) => 4 * places.len(),
+                Table::Words(table) => table.bytes(),
+                Table::General(table) => table.size(),
+            }
     }
 
     /// Adds rows, and says which are the first of their group.
     pub fn firsts(&mut self, keys: &[ArrayRef], rows: usize) -> Result<BooleanArray> {
-        let known = self.count;
         self.add(keys, rows)?;
-        let mut unseen = vec![true; self.count - known];
-        Ok(BooleanBuffer::collect_bool(rows, |row| {
-            self.numbers[row].checked_sub(known).is_some_and(|new| std::mem::take(&mut unseen[new]))
-        })
-        .into())
+        let mut firsts = BooleanBufferBuilder::new(rows);
+        firsts.append_n(rows, false);
+        self.firsts.iter().for_each(|row| firsts.set_bit(*row as usize, true));
+        Ok(firsts.finish().into())
     }
 
-    /// Gives each group's keys, and starts anew.
-    pub fn take_keys(&mut self) -> Result<Vec<ArrayRef>> {
-        self.count = 0;
-        Ok(self.table.take().map(|mut table| table.emit(EmitTo::All)).transpose()?.unwrap_or_default())
+    /// Each group's keys.
+    pub fn into_keys(self) -> Result<Vec<ArrayRef>> {
+        Ok(match self.table {
+            Table::General(mut table) => table.emit(EmitTo::All)?,
+            _ if self.keys.is_empty() => Vec::new(),
+            _ => Batch::concat(&self.keys)?.columns,
+        })
     }
 }

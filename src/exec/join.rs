@@ -5,19 +5,15 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, UInt32Array};
-use arrow::buffer::NullBuffer;
+use arrow::array::{Array, BooleanArray, BooleanBufferBuilder, UInt32Array};
 use arrow::compute::take;
-use arrow::datatypes::{DataType as Stored, Int32Type, Int64Type};
-use datafusion_common::hash_utils::{RandomState, create_hashes};
 use serde::{Deserialize, Serialize};
 
+use super::join_index::{END, Index, Keys};
 use crate::base::{BATCH_ROWS, Batch, DataType, Result, Stream};
-use crate::functions::compare::{canonical, same};
+use crate::functions::compare::same;
 use crate::plan::{Evaluator, Expr, JoinKind, Positions};
 use crate::workers::Place;
-
-const END: u32 = u32::MAX;
 
 /// Both sides' batches start with their keys.
 #[derive(Clone, Serialize, Deserialize)]
@@ -35,50 +31,11 @@ pub struct Join {
     pub positions: Positions,
 }
 
-struct Keys {
-    columns: Vec<ArrayRef>,
-    hashes: Vec<u64>,
-    /// Whether equal hashes mean equal keys.
-    exact: bool,
-    /// Marks the rows that can match nothing.
-    nulls: Option<NullBuffer>,
-}
-
-impl Keys {
-    fn of(batch: &Batch, null_safe: &[bool]) -> Result<Keys> {
-        // An odd factor mixes an integer into the high bits and loses nothing.
-        let mix = |number: i64| (number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let columns: Vec<_> = batch.columns[..null_safe.len()].iter().map(canonical).collect();
-        let strict = columns.iter().zip(null_safe).filter(|(_, safe)| !**safe);
-        let nulls = strict.fold(None, |nulls, (column, _)| NullBuffer::union(nulls.as_ref(), column.nulls()));
-        let (hashes, exact) = match (&columns[..], null_safe) {
-            ([only], [false]) if *only.data_type() == Stored::Int64 => {
-                (only.as_primitive::<Int64Type>().values().iter().map(|key| mix(*key)).collect(), true)
-            }
-            ([only], [false]) if *only.data_type() == Stored::Int32 => {
-                (only.as_primitive::<Int32Type>().values().iter().map(|key| mix((*key).into())).collect(), true)
-            }
-            _ => {
-                let mut hashes = vec![0; batch.rows];
-                create_hashes(&columns, &RandomState::with_seed(0), &mut hashes)?;
-                (hashes.into_iter().map(|hash| mix(hash as i64)).collect(), columns.is_empty())
-            }
-        };
-        Ok(Keys { columns, hashes, exact, nulls })
-    }
-
-    fn can_match(&self, row: usize) -> bool {
-        self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))
-    }
-}
-
-/// The built side: for each slot, a chain of the rows that hash to it.
+/// The built side.
 pub struct Table {
     batch: Batch,
     keys: Keys,
-    heads: Vec<u32>,
-    next: Vec<u32>,
-    shift: u32,
+    index: Index,
 }
 
 impl Table {
@@ -89,12 +46,8 @@ impl Table {
         if batch.rows >= END as usize {
             unsupported!("a join that builds on more than {END} rows in one partition");
         }
-        let (keys, slots) = (Keys::of(&batch, &join.null_safe)?, (batch.rows * 2).next_power_of_two().max(1024));
-        let (mut heads, mut next, shift) = (vec![END; slots], vec![END; batch.rows], 64 - slots.ilog2());
-        for row in (0..batch.rows).rev().filter(|row| keys.can_match(*row)) {
-            next[row] = std::mem::replace(&mut heads[(keys.hashes[row] >> shift) as usize], row as u32);
-        }
-        Ok(Table { batch, keys, heads, next, shift })
+        let keys = Keys::of(&batch, &join.null_safe);
+        Ok(Table { index: Index::new(&keys, &join.null_safe)?, batch, keys })
     }
 }
 
@@ -129,14 +82,52 @@ struct Joiner {
 }
 
 impl Joiner {
+    /// Whether a row's first candidate tells all, so that a batch can be joined at once.
+    fn is_simple(&self) -> bool {
+        let (Join { kind, residual, .. }, index) = (&*self.join, &self.table.index);
+        index.is_exact()
+            && residual.is_none()
+            && self.pass.is_none()
+            && *kind != JoinKind::Full
+            && (index.is_unique() || !kind.keeps_right_columns())
+    }
+
+    fn at_once(&self, batch: Batch) -> Result<Batch> {
+        let (Join { kind, output, null_safe, .. }, rows) = (&*self.join, batch.rows);
+        let [left, right] = self.table.index.look_up(&Keys::of(&batch, null_safe))?;
+        let matched = || {
+            let mut bits = BooleanBufferBuilder::new(rows);
+            bits.append_n(rows, false);
+            left.iter().for_each(|row| bits.set_bit(*row as usize, true));
+            bits.finish()
+        };
+        let mut own = batch.select(&output[0]);
+        let built = match kind {
+            JoinKind::Anti => return own.filter(&(!&matched()).into()),
+            JoinKind::Exists => {
+                return Ok(Batch::new([own.columns, vec![Arc::new(BooleanArray::from(matched()))]].concat(), rows));
+            }
+            _ if left.len() == rows => right.into(),
+            JoinKind::Left => {
+                let mut spread = vec![0; rows];
+                left.iter().zip(right).for_each(|(row, built)| spread[*row as usize] = built);
+                UInt32Array::new(spread.into(), Some(matched().into()))
+            }
+            _ => {
+                own = own.take(&left.into())?;
+                right.into()
+            }
+        };
+        if kind.keeps_right_columns() {
+            own.columns.extend(self.table.batch.select(&output[1]).take(&built)?.columns);
+        }
+        Ok(own)
+    }
+
     fn start(&self, batch: Batch) -> Result<Probe> {
-        let (keys, table) = (Keys::of(&batch, &self.join.null_safe)?, &self.table);
-        let cursors = keys
-            .hashes
-            .iter()
-            .enumerate()
-            .map(|(row, hash)| if keys.can_match(row) { table.heads[(hash >> table.shift) as usize] } else { END })
-            .collect();
+        let (keys, mut cursors) = (Keys::of(&batch, &self.join.null_safe), vec![END; batch.rows]);
+        let [rows, firsts] = self.table.index.look_up(&keys)?;
+        rows.into_iter().zip(firsts).for_each(|(row, first)| cursors[row as usize] = first);
         let matched = self.pass.as_ref().map_or_else(
             || vec![false; batch.rows],
             |pass| pass.matched.borrow()[pass.before..][..batch.rows].to_vec(),
@@ -151,20 +142,17 @@ impl Joiner {
         let settles = !self.join.kind.keeps_right_columns();
         let most = if !settles {
             usize::MAX
-        } else if probe.keys.exact && self.join.residual.is_none() {
+        } else if table.index.is_exact() && self.join.residual.is_none() {
             1
         } else {
             16.max(BATCH_ROWS / (probe.batch.rows - probe.row))
         };
         for row in probe.row..probe.batch.rows {
-            let (hash, mut cursor, limit) =
-                (probe.keys.hashes[row], probe.cursors[row], left.len().saturating_add(most).min(BATCH_ROWS));
+            let (mut cursor, limit) = (probe.cursors[row], left.len().saturating_add(most).min(BATCH_ROWS));
             while cursor != END && left.len() < limit {
-                if table.keys.hashes[cursor as usize] == hash {
-                    left.push(row as u32);
-                    right.push(cursor);
-                }
-                cursor = table.next[cursor as usize];
+                left.push(row as u32);
+                right.push(cursor);
+                cursor = table.index.after(cursor);
             }
             probe.cursors[row] = cursor;
             if left.len() == BATCH_ROWS {
@@ -179,7 +167,7 @@ impl Joiner {
                 });
             }
         };
-        for (own, built) in probe.keys.columns.iter().zip(&table.keys.columns).filter(|_| !probe.keys.exact) {
+        for (own, built) in probe.keys.columns.iter().zip(&table.keys.columns).filter(|_| !table.index.is_exact()) {
             let equal = same(&take(own, &pairs[0], None)?, &take(built, &pairs[1], None)?)?;
             keep(&mut pairs, equal);
         }
@@ -228,17 +216,22 @@ impl Joiner {
             JoinKind::Semi | JoinKind::Anti => done.filter(&flags(kind == JoinKind::Semi)),
             JoinKind::Exists => Ok(Batch::new([done.columns, vec![Arc::new(flags(true))]].concat(), done.rows)),
             _ => {
-                let alone = (start..probe.row).filter(|row| !probe.matched[*row]).map(|row| (row as u32, None));
-                let mut pairs: Vec<_> = left.into_iter().zip(right.into_iter().map(Some)).chain(alone).collect();
-                pairs.sort_by_key(|(row, _)| *row);
-                self.rows(
-                    &probe.batch,
-                    &self.join.output,
-                    &[
-                        pairs.iter().map(|pair| pair.0).collect::<Vec<_>>().into(),
-                        pairs.iter().map(|pair| pair.1).collect(),
-                    ],
-                )
+                let (mut rows, mut built, mut pairs) =
+                    (Vec::new(), UInt32Array::builder(right.len()), left.into_iter().zip(right).peekable());
+                for row in (start as u32..).take_while(|row| (*row as usize) < probe.batch.rows) {
+                    if (row as usize) < probe.row && !probe.matched[row as usize] {
+                        rows.push(row);
+                        built.append_null();
+                    }
+                    while let Some((_, own)) = pairs.next_if(|pair| pair.0 == row) {
+                        rows.push(row);
+                        built.append_value(own);
+                    }
+                    if row as usize >= probe.row && pairs.peek().is_none() {
+                        break;
+                    }
+                }
+                self.rows(&probe.batch, &self.join.output, &[rows.into(), built.finish()])
             }
         }
     }
@@ -276,6 +269,10 @@ impl Joining {
                     _ => {}
                 },
                 None => match input.next().transpose()? {
+                    Some(batch) if joiner.is_simple() => match joiner.at_once(batch)? {
+                        batch if batch.rows > 0 => return Ok(Some(batch)),
+                        _ => {}
+                    },
                     Some(batch) => current = Some(joiner.start(batch)?),
                     None => return (!joiner.used.is_empty()).then(|| joiner.unused()).transpose(),
                 },

@@ -4,6 +4,7 @@
 pub mod aggregate;
 mod groups;
 pub mod join;
+mod join_index;
 mod join_parts;
 mod narrow;
 mod operator;
@@ -11,6 +12,7 @@ mod sample;
 pub mod sort;
 mod spill;
 pub mod window;
+mod words;
 
 pub use operator::{Built, Mapped, Operator};
 

@@ -12,7 +12,7 @@ use super::spill::in_parts;
 use super::window::{self, Windowed};
 use super::{join_parts, lazy, narrow, sample};
 use crate::base::{DataType, Field, Result, Stream, lock};
-use crate::plan::{Compute, Evaluator, Expr, Partitions, Positions};
+use crate::plan::{Compute, Evaluator, Expr, Kind, Partitions, Positions};
 use crate::storage::Piece;
 use crate::workers::{self, Place, PythonFunction};
 
@@ -45,12 +45,12 @@ pub enum Operator {
     Window(Arc<[Windowed]>),
     Distinct {
         keys: Vec<usize>,
-        is_final: bool,
+        phase: Phase,
     },
     Aggregate {
         keys: usize,
         aggregates: Arc<[Aggregate]>,
-        is_final: bool,
+        phase: Phase,
     },
     /// All partitions probe the same rows, which the first task to need them builds.
     SharedJoin(Arc<Join>, Mutex<Built>),
@@ -95,18 +95,21 @@ impl Operator {
                 lazy(move || Ok(Box::new(sort::top(rows, &sorter, count)?.into_iter().map(Ok))))
             }
             Operator::Window(functions) => window::window(rows, functions.clone(), task),
-            Operator::Distinct { keys, is_final: false } => aggregate::distinct(rows, keys.clone(), room),
+            Operator::Distinct { keys, phase: Phase::Partial } => {
+                aggregate::distinct(rows, keys.clone(), Phase::Partial, room)
+            }
             Operator::Distinct { keys, .. } => {
                 let own = keys.clone();
-                let work = Rc::new(move |rows| Ok(aggregate::distinct(rows, own.clone(), usize::MAX)));
+                let work = Rc::new(move |rows| Ok(aggregate::distinct(rows, own.clone(), Phase::Final, room)));
                 in_parts(rows, keys[..].into(), 0, task, work)
             }
-            Operator::Aggregate { keys, aggregates, is_final: false } => {
-                aggregate::aggregate(rows, *keys, aggregates.clone(), Phase::Partial(room))?
+            Operator::Aggregate { keys, aggregates, phase: Phase::Partial } => {
+                aggregate::aggregate(rows, *keys, aggregates.clone(), Phase::Partial, room)?
             }
             Operator::Aggregate { keys, aggregates, .. } => {
                 let (keys, aggregates) = (*keys, aggregates.clone());
-                let work = Rc::new(move |states| aggregate::aggregate(states, keys, aggregates.clone(), Phase::Final));
+                let work =
+                    Rc::new(move |states| aggregate::aggregate(states, keys, aggregates.clone(), Phase::Final, room));
                 in_parts(rows, (0..keys).collect(), 0, task, work)
             }
             Operator::SharedJoin(join, built) => {
@@ -141,6 +144,13 @@ impl Compute for Applied {
     fn reads(&self, partition: usize, pieces: &mut Vec<Piece>) {
         self.input.reads(partition, pieces);
         match &self.operator {
+            Operator::Filter { condition, .. } => {
+                for part in condition.conjuncts() {
+                    if let Kind::Sieve(sieve) = &part.kind {
+                        pieces.extend_from_slice(&sieve.rows);
+                    }
+                }
+            }
             Operator::Join(_, built) => pieces.extend_from_slice(&built[partition]),
             Operator::SharedJoin(_, built) if let Built::Rows(rows) = &*lock(built) => pieces.extend_from_slice(rows),
             _ => {}

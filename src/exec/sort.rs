@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, UInt32Array};
+use arrow::array::{Array, ArrayRef, AsArray, UInt32Array};
 use arrow::buffer::BooleanBuffer;
 use arrow::compute::SortOptions;
-use arrow::row::{OwnedRow, RowConverter, Rows, SortField};
+use arrow::row::{RowConverter, Rows, SortField};
 
 use super::spill::front;
 use crate::base::{Batch, DataType, Result, Stream};
-use crate::functions::compare::canonical;
+use crate::functions::compare::{at_most, canonical};
 use crate::plan::Order;
-use crate::runtime::Task;
+use crate::runtime::{Stay, Task};
 use crate::storage::Piece;
 
 pub struct Sorter {
@@ -65,6 +65,21 @@ impl Sorter {
         Ok(self.converter.convert_columns(&self.columns.iter().map(key).collect::<Result<Vec<_>>>()?)?)
     }
 
+    /// The rows that come before the one row of `bound`. The first key alone rules out most.
+    fn before(&self, mut batch: Batch, bound: &Batch) -> Result<Batch> {
+        if let Some((at, order, data_type)) = self.keys.first()
+            && !data_type.is_nested()
+            && bound.columns[*at].is_valid(0)
+        {
+            let pair = [batch.columns[*at].clone(), bound.columns[*at].clone()];
+            let close = at_most(&if order.descending { [pair[1].clone(), pair[0].clone()] } else { pair })?;
+            let (values, nulls) = close.as_boolean().clone().into_parts();
+            batch = batch.filter(&nulls.map_or(values.clone(), |nulls| &values | &!nulls.inner()).into())?;
+        }
+        let (keys, bound) = (self.keys(&batch)?, self.keys(bound)?);
+        batch.filter(&BooleanBuffer::collect_bool(batch.rows, |row| keys.row(row) < bound.row(0)).into())
+    }
+
     /// The first `count` rows in order.
     pub fn sorted(&self, batch: &Batch, count: usize) -> Result<Batch> {
         if self.columns.is_empty() {
@@ -89,6 +104,10 @@ impl Sorter {
                 | row as u128
         };
         let mut order: Vec<u128> = (0..batch.rows).map(pack).collect();
+        if count < order.len() && telling.len() <= 12 && differs.len() < 64 {
+            order.select_nth_unstable(count);
+            order.truncate(count);
+        }
         order.sort_unstable();
         if telling.len() > 12 || differs.len() == 64 {
             order
@@ -117,7 +136,7 @@ pub fn sort(mut input: Stream, sorter: Arc<Sorter>, task: Arc<Task>) -> Stream {
             }
             let pieces = sorted
                 .flat_map(|run| run.cut((memory.share / 256).max(1 << 16)))
-                .map(|batch| Piece::spilled(&batch, memory));
+                .map(|batch| Piece::keep_for(&batch, memory, Stay::Brief));
             runs.push(Run { rest: Piece::stream(pieces.collect::<Result<_>>()?), front: None });
             if ended {
                 return Ok(super::rounds(move || task.check().and_then(|()| merge(&mut runs, &sorter))));
@@ -156,18 +175,17 @@ fn merge(runs: &mut Vec<Run>, sorter: &Sorter) -> Result<Option<Batch>> {
 
 /// The first `count` rows in order. Rows that come after all of the best so far are dropped at once.
 pub fn top(input: Stream, sorter: &Sorter, count: usize) -> Result<Vec<Batch>> {
-    let (mut held, mut rows, mut worst) = (Vec::new(), 0, None::<OwnedRow>);
-    for batch in input.filter(|_| count > 0) {
+    let (mut held, mut rows, mut worst) = (Vec::new(), 0, None::<Batch>);
+    for batch in input.filter(|batch| count > 0 && !batch.as_ref().is_ok_and(|batch| batch.rows == 0)) {
         let mut batch = batch?;
         if let Some(worst) = &worst {
-            let keys = sorter.keys(&batch)?;
-            batch = batch.filter(&BooleanBuffer::collect_bool(batch.rows, |row| keys.row(row) < worst.row()).into())?;
+            batch = sorter.before(batch, worst)?;
         }
         rows += batch.rows;
         held.push(batch);
         if rows / 2 > count {
             let best = sorter.sorted(&Batch::concat(&held)?, count)?;
-            (worst, held, rows) = (Some(sorter.keys(&best.slice(count - 1, 1))?.row(0).owned()), vec![best], count);
+            (worst, held, rows) = (Some(best.slice(count - 1, 1)), vec![best], count);
         }
     }
     (rows > 0).then(|| sorter.sorted(&Batch::concat(&held)?, count)).into_iter().collect()

@@ -11,9 +11,9 @@ use crate::functions::compare::canonical;
 use crate::runtime::Task;
 use crate::storage::{MapOutput, Piece, Shuffle};
 
-const PARTS: usize = 32;
+const PARTS: usize = 16;
 /// What is still too large after this many cuts is one key, or a few.
-pub const LEVELS: u64 = 3;
+pub const LEVELS: u64 = 4;
 
 /// The first batches, up to about `bytes`, and whether that is all.
 pub fn front(input: &mut Stream, bytes: usize) -> Result<(Vec<Batch>, bool)> {
@@ -33,7 +33,7 @@ pub fn rejoined(front: Vec<Batch>, rest: Stream) -> Stream {
 
 /// Each level has a hash of its own.
 pub fn split(input: Stream, keys: &[usize], level: u64, task: &Task) -> Result<Vec<Vec<Piece>>> {
-    let (mut output, memory) = (MapOutput::default(), &task.job.memory);
+    let (mut output, memory) = (MapOutput::brief(), &task.job.memory);
     for batch in input {
         let batch = task.check().and(batch)?;
         let mut hashes = vec![0; batch.rows];

@@ -12,7 +12,7 @@ use super::{Encoder, Split};
 use crate::base::{Batch, Error, Result};
 use crate::functions::semi::Options;
 
-const CHUNK_BYTES: usize = 1 << 20;
+const CHUNK_BYTES: usize = 512 << 10;
 /// The longest record, so that a file with no line end is refused before it fills the memory.
 const MAX_RECORD_BYTES: usize = 1 << 30;
 
@@ -161,7 +161,7 @@ impl Chunks {
         if length == 0 {
             return Ok(None);
         }
-        let text = std::str::from_utf8(&self.buffer[..length]).map_err(|cause| {
+        let text = simdutf8::compat::from_utf8(&self.buffer[..length]).map_err(|cause| {
             self.fault(cause.valid_up_to(), "the text is not UTF-8. Name its encoding, as in encoding=\"windows-1252\"")
         })?;
         let (used, result) = use_text(self, text, self.ended)?;

@@ -6,7 +6,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::chunks::Chunks;
+use rayon::prelude::*;
+
+use super::Split;
+use super::chunks::{Chunks, is_splittable};
+use super::csv_grid::Grid;
 use super::listing::File;
 use crate::base::Result;
 use crate::functions::semi::Options;
@@ -15,6 +19,9 @@ use crate::runtime::Task;
 
 /// How many records decide on a separator.
 const SAMPLE_RECORDS: usize = 50;
+
+/// A file is searched for quotes in parts of this size, side by side.
+const SEARCHED_BYTES: u64 = 16 << 20;
 
 /// Spark's limit.
 const MAX_COLUMNS: usize = 20_480;
@@ -97,11 +104,15 @@ struct Fit {
     reading: u64,
 }
 
-fn fit(file: &Arc<File>, options: &Options, dialect: &Dialect, task: &Task) -> Result<Fit> {
+/// Readings need telling apart only if the file has an `escaped` quote.
+fn fit(file: &Arc<File>, options: &Options, dialect: &Dialect, escaped: bool, task: &Task) -> Result<Fit> {
     let (mut chunks, mut fit, mut hasher, mut width) =
         (Chunks::of_file(file, options)?, Fit::default(), std::hash::DefaultHasher::new(), None);
     let mut look = |chunks: &Chunks, text: &str, last: bool| {
-        let used = records(dialect, text, last, |start, cut, cells| {
+if !escaped && width.is_some_and(|width| Grid::of(text, dialect, width).is_some()) {
+return task.check().map(|()| (text.len(), ()));
+}
+let used = records(dialect, text, last, |start, cut, cells| {
             fit.faults += usize::from(cut.broken || cells.len() > *width.get_or_insert(cells.len()));
             if cut.broken
                 && fit.unclosed.is_none()
@@ -123,14 +134,20 @@ fn fit(file: &Arc<File>, options: &Options, dialect: &Dialect, task: &Task) -> R
 
 /// Whether the file holds its quote, and a backslash before its quote.
 fn marks(file: &Arc<File>, options: &Options, quote: u8, task: &Task) -> Result<[bool; 2]> {
-    let (mut chunks, mut found) = (Chunks::of_file(file, options)?, [false; 2]);
-    let mut look = |_: &Chunks, text: &str, _| {
-        found[0] |= memchr::memchr(quote, text.as_bytes()).is_some();
-        found[1] |= found[0] && memchr::memmem::find(text.as_bytes(), &[b'\\', quote]).is_some();
-        task.check().map(|()| (text.len(), ()))
-    };
-    while chunks.next(&mut look)?.is_some() {}
-    Ok(found)
+    let size = if file.size > SEARCHED_BYTES && is_splittable(file, options)? { SEARCHED_BYTES } else { file.size };
+let search = |split: Split| {
+let (mut chunks, mut found) = (Chunks::open(&split, options, false)?, [false; 2]);
+let mut look = |_: &Chunks, text: &str, _| {
+found[0] |= memchr::memchr(quote, text.as_bytes()).is_some();
+found[1] |= found[0] && memchr::memmem::find(text.as_bytes(), &[b'\\', quote]).is_some();
+task.check().map(|()| (text.len(), ()))
+};
+while chunks.next(&mut look)?.is_some() {}
+Ok(found)
+};
+let splits: Vec<_> = Split::all(file, size).collect();
+let found: Vec<_> = splits.into_par_iter().map(|split| task.job.enter(|| search(split))).collect();
+found.into_iter().try_fold([false; 2], |all, own: Result<[bool; 2]>| own.map(|own| [0, 1].map(|at| all[at] | own[at])))
 }
 
 pub fn survey(file: &Arc<File>, options: &Options, task: &Task) -> Result<Survey> {
@@ -154,7 +171,7 @@ pub fn survey(file: &Arc<File>, options: &Options, task: &Task) -> Result<Survey
             for escape in [Some(dialect.escape), escape_open.then_some(Some(quote))].into_iter().flatten() {
                 let candidate = Dialect { multiline, escape, ..dialect.clone() };
                 if tried.iter().all(|(fit, earlier)| fit.faults > 0 || escaped && earlier.escape != escape) {
-                    tried.push((fit(file, options, &candidate, task)?, candidate));
+                    tried.push((fit(file, options, &candidate, escaped, task)?, candidate));
                 }
             }
         }

@@ -4,6 +4,8 @@ pub mod arrow;
 mod chunks;
 pub mod commit;
 mod csv;
+mod csv_columns;
+mod csv_grid;
 mod csv_survey;
 mod journal;
 mod json;
@@ -32,6 +34,12 @@ use listing::File;
 struct Split {
     file: Arc<File>,
     bytes: std::ops::Range<u64>,
+}
+
+impl Split {
+fn all(file: &Arc<File>, size: u64) -> impl Iterator<Item = Split> {
+(0..file.size).step_by(size.max(1) as usize).map(move |start| Split { file: file.clone(), bytes: start..file.size.min(start + size.max(1)) })
+}
 }
 
 /// Takes the rows of one file.

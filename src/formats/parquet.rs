@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrow::array::{RecordBatch, new_null_array};
+use arrow::array::{ArrayRef, RecordBatch, new_null_array};
 use arrow::datatypes::{DataType as Foreign, FieldRef, Schema, SchemaRef, TimeUnit};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
@@ -11,7 +11,7 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, Parq
 use parquet::arrow::arrow_writer::{ArrowWriter, ArrowWriterOptions};
 use parquet::basic::{Compression, Type};
 use parquet::file::metadata::KeyValue;
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder};
 use parquet::file::reader::ChunkReader;
 use serde::{Deserialize, Serialize};
 
@@ -251,36 +251,46 @@ impl Format for Parquet {
             ("org.apache.spark.version", "4.3.0".into()),
         ];
         let notes = notes.map(|(key, value)| KeyValue::new(key.into(), value)).to_vec();
-        let properties = WriterProperties::builder()
-            .set_compression(self.compression()?.0)
-            .set_key_value_metadata(Some(notes))
-            .build();
-        let (schema, options) = (
-            foreign_schema(&fields, Flavour::Parquet),
-            ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true),
-        );
-        let file = std::fs::File::create(path).map_err(|cause| unwritable(path, cause))?;
-        let writer = ArrowWriter::try_new_with_options(file, schema.clone(), options)
-            .map_err(|cause| unwritable(path, cause))?;
-        Ok(Box::new(ParquetEncoder { path: path.into(), schema, writer }))
-    }
+        let properties = WriterProperties::builder().set_compression(self.compression()?.0).set_key_value_metadata(Some(notes));
+let schema = foreign_schema(&fields, Flavour::Parquet);
+Ok(Box::new(ParquetEncoder { path: path.into(), schema, properties, writer: None }))
+}
 }
 
 struct ParquetEncoder {
-    path: PathBuf,
-    schema: SchemaRef,
-    writer: ArrowWriter<std::fs::File>,
+path: PathBuf,
+schema: SchemaRef,
+properties: WriterPropertiesBuilder,
+/// Made at the first batch, which shows what a dictionary is worth.
+writer: Option<ArrowWriter<std::fs::File>>,
+}
+
+/// Whether values repeat so seldom that their dictionary would be given up, once it had been built.
+fn is_varied(column: &ArrayRef) -> bool {
+const SAMPLE: usize = 4096;
+let distinct = || (0..SAMPLE).map(|row| Value::at(column, row)).collect::<hashbrown::HashSet<_>>().len();
+column.len() >= SAMPLE && !column.data_type().is_nested() && distinct() * 100 > SAMPLE * 99
+}
+
+impl ParquetEncoder {
+fn start(&self, columns: &[ArrayRef]) -> Result<ArrowWriter<std::fs::File>> {
+let varied = columns.iter().zip(self.schema.fields()).filter(|(column, _)| is_varied(column));
+let properties = varied.fold(self.properties.clone(), |properties, (_, field)| properties.set_column_dictionary_enabled(field.name().as_str().into(), false));
+let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
+let file = std::fs::File::create(&self.path).map_err(|cause| unwritable(&self.path, cause))?;
+ArrowWriter::try_new_with_options(file, self.schema.clone(), options).map_err(|cause| unwritable(&self.path, cause))
+}
 }
 
 impl Encoder for ParquetEncoder {
     fn write(&mut self, batch: &Batch) -> Result<()> {
-        let written = self.writer.write(&export_batch(batch, &self.schema)?);
-        let written = written
-            .and_then(|()| if self.writer.memory_size() > ROW_GROUP_BYTES { self.writer.flush() } else { Ok(()) });
-        written.map_err(|cause| unwritable(&self.path, cause))
+        let started = self.writer.take().map_or_else(|| self.start(&batch.columns), Ok)?;
+let writer = self.writer.insert(started);
+let written = writer.write(&export_batch(batch, &self.schema)?);
+let written = written.and_then(|()| if writer.memory_size() > ROW_GROUP_BYTES { writer.flush() } else { Ok(()) });
+written.map_err(|cause| unwritable(&self.path, cause))
     }
 
-    fn finish(self: Box<Self>) -> Result<()> {
-        self.writer.close().map(drop).map_err(|cause| unwritable(&self.path, cause))
+    fn finish(mut self: Box<Self>) -> Result<()> { self.writer.take().map_or_else(|| self.start(&[]), Ok)?.close().map(drop).map_err(|cause| unwritable(&self.path, cause))
     }
 }

@@ -99,12 +99,6 @@ fn plan(
     Ok(plan.keeping(&plan.output[..plan.output.len() - 1]))
 }
 
-fn pieces(file: &Arc<File>, size: u64) -> impl Iterator<Item = Split> {
-    (0..file.size)
-        .step_by(size.max(1) as usize)
-        .map(move |start| Split { file: file.clone(), bytes: start..file.size.min(start + size.max(1)) })
-}
-
 impl FileScan {
     fn listed(&self) -> Result<Vec<Arc<File>>> {
         let mut files = lock(&self.files);
@@ -126,7 +120,7 @@ impl FileScan {
             .min(most);
         let mut splits = Vec::new();
         for file in files {
-            splits.extend(pieces(
+            splits.extend(Split::all(
                 file,
                 if file.size > size && self.format.is_splittable(file)? { size } else { file.size },
             ));

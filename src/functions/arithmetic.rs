@@ -1,7 +1,9 @@
 //! Arithmetic on two numbers of one type, or on two decimals. `analyze::operators` casts them so.
 
-use arrow::array::Datum;
+use arrow::array::{Datum, Decimal128Array};
+use arrow::buffer::NullBuffer;
 use arrow::compute::kernels::numeric;
+use arrow::datatypes::Decimal128Type;
 use arrow::error::ArrowError;
 use bigdecimal::ToPrimitive;
 
@@ -164,6 +166,38 @@ fn whole_columns(
     (!call.result.is_decimal()).then(|| with_operands(&args[0], &args[1], kernel).ok().map(Ok))?
 }
 
+/// Decimals of up to 63 bits, whose result needs no rounding and fits: the usual case. `exact` gets
+/// the two unscaled numbers.
+#[inline(always)]
+fn small_decimals(
+    call: &Call,
+    args: &[ArrayRef],
+    scale: u8,
+    exact: impl Fn(i128, i128) -> i128,
+) -> Option<Result<ArrayRef>> {
+    let [left, right] = [0, 1].map(|at| args[at].as_primitive::<Decimal128Type>());
+    let rows = row_count(args);
+    if scale != call.result.scale() || args.iter().any(|arg| arg.len() < rows && arg.null_count() > 0) {
+        return None;
+    }
+    let (limit, mut wide, mut overflows) = (decimal::power(call.result.digits().0), 0, false);
+    let mut each = |left: i128, right: i128| {
+        wide |= (left as i64 as i128 ^ left) | (right as i64 as i128 ^ right);
+        let result = exact((left as i64).into(), (right as i64).into());
+        overflows |= result.wrapping_add(limit - 1) as u128 >= (2 * (limit as u128) - 1);
+        result
+    };
+    let values: Vec<i128> = match (&left.values()[..], &right.values()[..]) {
+        ([left], rights) => rights.iter().map(|right| each(*left, *right)).collect(),
+        (lefts, [right]) => lefts.iter().map(|left| each(*left, *right)).collect(),
+        (lefts, rights) => lefts.iter().zip(rights).map(|(left, right)| each(*left, *right)).collect(),
+    };
+    let [left, right] = [left, right].map(|side| side.nulls().filter(|_| side.len() == rows));
+    let result =
+        Decimal128Array::new(values.into(), NullBuffer::union(left, right)).with_data_type(call.result.stored());
+    (wide == 0 && !overflows).then(|| Ok(Arc::new(result) as ArrayRef))
+}
+
 fn add(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
     whole_columns(call, args, numeric::add).unwrap_or_else(|| sum::<1>(call, args))
 }
@@ -176,6 +210,15 @@ fn sum<const SIGN: i128>(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
     if !call.result.is_decimal() {
         return rows!(call, |left: i128, right: i128| checked(call, left + SIGN * right)?)(call, args);
     }
+    let scale = call.types[0].scale().max(call.types[1].scale());
+    if let [Ok(left_unit), Ok(right_unit)] =
+        [0, 1].map(|at| i64::try_from(decimal::power(scale - call.types[at].scale())))
+        && let Some(sums) = small_decimals(call, args, scale, |left, right| {
+            left * i128::from(left_unit) + SIGN * (right * i128::from(right_unit))
+        })
+    {
+        return sums;
+    }
     rows!(call, |left: i128, right: i128| {
         let (left, right) = scaled(call, left, SIGN * right);
         decimal::add(left, right, &call.result)?
@@ -184,6 +227,11 @@ fn sum<const SIGN: i128>(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
 
 fn multiply(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
     whole_columns(call, args, numeric::mul).unwrap_or_else(|| match call.result.is_decimal() {
+        true if let Some(products) =
+            small_decimals(call, args, call.types[0].scale() + call.types[1].scale(), |left, right| left * right) =>
+        {
+            products
+        }
         true => rows!(call, |left: i128, right: i128| {
             let (left, right) = scaled(call, left, right);
             decimal::multiply(left, right, &call.result)?

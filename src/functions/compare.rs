@@ -5,16 +5,16 @@ use std::cmp::Ordering;
 use arrow::array::{BooleanArray, Datum, Float32Array, Float64Array, Scalar};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::compute::kernels::cmp;
-use arrow::datatypes::{DataType as Stored, Float32Type, Float64Type};
+use arrow::datatypes::{ArrowPrimitiveType, DataType as Stored, Float32Type, Float64Type, Int32Type, Int64Type};
 
 use super::prelude::*;
-use crate::base::Builder;
+use crate::base::{Builder, mask_of, mask_of_pairs};
 
 pub fn entries() -> Vec<Entry> {
     vec![
         scalar("_equal(any, any) -> boolean", |_, args| compare(args, Ordering::is_eq, cmp::eq)).safe(),
         scalar("_less(any, any) -> boolean", |_, args| compare(args, Ordering::is_lt, cmp::lt)).safe(),
-        scalar("_at_most(any, any) -> boolean", |_, args| compare(args, Ordering::is_le, cmp::lt_eq)).safe(),
+        scalar("_at_most(any, any) -> boolean", |_, args| at_most(args)).safe(),
         scalar("_greater(any, any) -> boolean", |_, args| compare(args, Ordering::is_gt, cmp::gt)).safe(),
         scalar("_at_least(any, any) -> boolean", |_, args| compare(args, Ordering::is_ge, cmp::gt_eq)).safe(),
         scalar("_same(any, any) -> boolean!", |_, args| {
@@ -87,7 +87,44 @@ pub fn canonical(column: &ArrayRef) -> ArrayRef {
 
 type Comparison = fn(&dyn Datum, &dyn Datum) -> std::result::Result<BooleanArray, arrow::error::ArrowError>;
 
+/// A column against a constant, or integers against integers. `None` leaves other cases to Arrow.
+#[allow(clippy::neg_cmp_op_on_partial_ord, reason = "a NaN must pass as the greatest number")]
+fn compare_numbers<T: ArrowPrimitiveType>(args: &[ArrayRef], test: fn(Ordering) -> bool) -> Option<BooleanArray> {
+    let swapped = args[0].len() < args[1].len();
+    let [left, right] = [swapped, !swapped].map(|second| args[usize::from(second)].as_primitive::<T>());
+    let holds = [Ordering::Less, Ordering::Equal, Ordering::Greater]
+        .map(|order| test(if swapped { order.reverse() } else { order }));
+    macro_rules! by_test {
+    ($mask:ident($($values:expr),*), |$($name:ident),*| $left:ident, $right:ident) => {
+        match holds {
+            [true, false, _] => $mask($($values),*, |$($name),*| $left < $right),
+            [true, true, _] => $mask($($values),*, |$($name),*| $left <= $right),
+            [false, true, false] => $mask($($values),*, |$($name),*| $left == $right),
+            [false, true, true] => $mask($($values),*, |$($name),*| !($left < $right)),
+            [false, false, _] => $mask($($values),*, |$($name),*| !($left <= $right)),
+        }
+    };
+}
+    if left.len() == right.len() {
+        let (lefts, rights) = (&left.values()[..], &right.values()[..]);
+        let mask =
+            (!T::DATA_TYPE.is_floating()).then(|| by_test!(mask_of_pairs(lefts, rights), |own, other| own, other))?;
+        return Some(BooleanArray::new(mask, NullBuffer::union(left.nulls(), right.nulls())));
+    }
+    let constant = right.iter().next().flatten().filter(|constant| constant.partial_cmp(constant).is_some())?;
+    Some(BooleanArray::new(by_test!(mask_of(left.values()), |own| own, constant), left.nulls().cloned()))
+}
+
 fn compare(args: &[ArrayRef], test: fn(Ordering) -> bool, kernel: Comparison) -> Result<ArrayRef> {
+    let numbers = match args[0].data_type() {
+        Stored::Int32 => compare_numbers::<Int32Type>(args, test),
+        Stored::Int64 => compare_numbers::<Int64Type>(args, test),
+        Stored::Float64 => compare_numbers::<Float64Type>(args, test),
+        _ => None,
+    };
+    if let Some(outcome) = numbers {
+        return Ok(Arc::new(outcome));
+    }
     if !args[0].data_type().is_nested() {
         return Ok(Arc::new(with_operands(&canonical(&args[0]), &canonical(&args[1]), kernel)?));
     }
@@ -96,6 +133,10 @@ fn compare(args: &[ArrayRef], test: fn(Ordering) -> bool, kernel: Comparison) ->
         (left, right) => Some(test(left.cmp(&right))),
     };
     Ok(Arc::new((0..row_count(args)).map(outcome).collect::<BooleanArray>()))
+}
+
+pub fn at_most(args: &[ArrayRef]) -> Result<ArrayRef> {
+    compare(args, Ordering::is_le, cmp::lt_eq)
 }
 
 /// Equality of canonical columns, under which null equals null.

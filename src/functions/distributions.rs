@@ -35,16 +35,34 @@ fn refused(call: &Call, demand: &str, given: impl std::fmt::Debug) -> Error {
     error!(IllegalArgument, "INVALID_PARAMETER_VALUE", "sim.{name} needs {demand}, but a row has {given:?}.")
 }
 
-fn choice(weights: &[Value], uniform: f64) -> Option<usize> {
-    let weights: Vec<f64> =
-        weights.iter().map(|weight| weight.float().filter(|weight| *weight >= 0.0)).collect::<Option<_>>()?;
-    let total = Some(weights.iter().sum::<f64>()).filter(|total| total.is_finite() && *total > 0.0)?;
-    let mut passed = 0.0;
-    let chosen = weights.iter().position(|weight| {
-        passed += weight;
-        uniform * total < passed
-    });
-    chosen.or_else(|| weights.iter().rposition(|weight| *weight > 0.0))
+/// The running totals of the weights.
+fn cumulative(call: &Call, weights: &[Value]) -> Result<Vec<f64>> {
+    let weights = weights.iter().map(|weight| weight.float().unwrap_or(f64::NAN));
+    let totals: Vec<_> = weights
+        .clone()
+        .scan(0.0, |total, weight| {
+            *total += weight;
+            Some(*total)
+        })
+        .collect();
+    if weights.clone().all(|weight| weight >= 0.0)
+        && totals.last().is_some_and(|total| total.is_finite() && *total > 0.0)
+    {
+        return Ok(totals);
+    }
+    Err(refused(call, "finite weights of at least 0, not all 0", weights.take(20).collect::<Vec<_>>()))
+}
+
+fn choice(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
+    let chosen = |totals: &[f64], seed: i64, id: i64| {
+        let draw = keyed(call, seed, id).random::<f64>() * totals[totals.len() - 1];
+        totals.partition_point(|total| *total <= draw).min(totals.len() - 1)
+    };
+    if let Value::List(weights) = call.constant(2) {
+        let totals = &cumulative(call, weights)?;
+        return rows!(|seed: i64, id: i64| chosen(totals, seed, id))(call, args);
+    }
+    rows!(call, |seed: i64, id: i64, weights: Vec<Value>| chosen(&cumulative(call, &weights)?, seed, id))(call, args)
 }
 
 pub fn entries() -> Vec<Entry> {
@@ -120,15 +138,8 @@ pub fn entries() -> Vec<Entry> {
                 .filter(|_| (0.0..=MOST_EVENTS).contains(&count) && count.fract() == 0.0),
             |draw: u64| draw as i64
         ),
-        scalar(
-            "_random_choice(bigint, bigint, array<double>) -> int",
-            rows!(call, |seed: i64, id: i64, weights: Vec<Value>| {
-                choice(&weights, keyed(call, seed, id).random()).ok_or_else(|| {
-                    let given: Vec<_> = weights.iter().map(|weight| weight.float().unwrap_or(f64::NAN)).collect();
-                    refused(call, "finite weights of at least 0, not all 0", given)
-                })?
-            }),
-        ),
+        scalar("_random_choice(bigint, bigint, array<double>) -> int", choice),
+        sql("_named(const string, any)", "$1").shown("{0}"),
     ]
 }
 

@@ -4,17 +4,14 @@
 //! where the next seeds can be foreseen, many are worked out at once, one in each vector lane.
 
 use std::cell::RefCell;
-use std::sync::LazyLock;
 
 use super::hashing::python_hash;
 use super::{Heap, Item, Tag, View};
-use crate::sim::dispatch::{InstructionSet, Lanes};
+use crate::base::dispatch::{BEST, Lanes};
 
 pub const WORDS: usize = 624;
 const SHIFT: usize = 397;
 const LANES: usize = 32;
-
-static BEST: LazyLock<InstructionSet> = LazyLock::new(|| InstructionSet::available()[0]);
 
 /// The state that every seed starts from.
 const BASE: [u32; WORDS] = {

@@ -152,6 +152,7 @@ impl Evaluator {
                 let variables = vec![(*id, self.full(&expr.args[1], scope)?)];
                 self.value(&expr.args[0], &Scope { rows: scope.rows, columns: Columns::All(scope), variables })
             }
+            Kind::Sieve(sieve) => Ok(Arc::new(sieve.test(&self.full(&expr.args[0], scope)?)?) as ArrayRef),
             Kind::Each(parameters) => self.each(parameters, &expr.args, scope),
             Kind::Fold(parameters) => self.fold(*parameters, &expr.args, scope),
             Kind::SortWith(parameters) => self.sort_with(*parameters, &expr.args, scope),

@@ -7,7 +7,7 @@ use arrow::array::ArrayRef;
 use serde::{Deserialize, Serialize};
 use siphasher::sip128::{Hasher128, SipHasher13};
 
-use super::Plan;
+use super::{Plan, Sieve};
 use crate::base::{DataType, Field, Result, Value, array_of, deep, fresh_id};
 use crate::functions::Call;
 use crate::functions::random::Draw;
@@ -149,6 +149,8 @@ pub enum Kind {
     /// The bits that say which of its arguments, or of all keys, a grouping set leaves out.
     Grouping,
     Generator(Generator),
+    /// Only the scheduler adds this, to a plan that is running.
+    Sieve(Arc<Sieve>),
     #[serde(skip)]
     Subquery(Plan),
     /// Whether the plan has a row for which the argument holds.
@@ -252,6 +254,7 @@ impl Kind {
                 &|hasher| function.id.hash(hasher),
                 Has::PYTHON | Has::RISK | if function.deterministic { 0 } else { Has::CHANCE },
             ),
+            Kind::Sieve(sieve) => with(&|hasher| sieve.id.hash(hasher), 0),
             Kind::Variable(id) => with(&|hasher| id.hash(hasher), 0),
             Kind::Aggregate { call, distinct, filtered } => {
                 with(&|hasher| (call.name, distinct, filtered).hash(hasher), Has::AGGREGATE)

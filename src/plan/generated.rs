@@ -6,9 +6,9 @@ use arrow::array::{ArrayRef, Int64Array};
 use serde::{Deserialize, Serialize};
 
 use super::{Compute, Context, Estimate, Partitions, Request, Source, checked};
+use crate::base::dispatch::InstructionSet;
 use crate::base::{BATCH_ROWS, Batch, Result, Stream};
 use crate::sim::Model;
-use crate::sim::dispatch::InstructionSet;
 use crate::workers::Place;
 
 /// The rows of one of `parts` nearly equal parts.
@@ -91,6 +91,8 @@ pub struct Trials {
     pub model: Arc<Model>,
     pub numbers: std::ops::Range<u64>,
     pub parts: usize,
+    /// Those that its tasks give.
+    pub columns: Vec<usize>,
     /// The instruction set that was asked for, if any. Machines may differ in their best.
     pub set: String,
 }
@@ -102,8 +104,11 @@ impl Compute for Trials {
         let (set, task, first) = (InstructionSet::named(&self.set)?, place.task.clone(), self.numbers.start);
         let own = share(self.numbers.end.saturating_sub(first), place.partition, self.parts);
         let batches = pieces(first + own.start..first + own.end, self.model.batch_rows()).map(move |trials| {
-            let mut batch = self.model.run(trials.clone(), set, &|| task.check())?;
-            batch.columns.insert(0, progression(0, 1, trials));
+            let computed: Vec<_> = self.columns.iter().filter_map(|at| at.checked_sub(1)).collect();
+            let mut batch = self.model.run(trials.clone(), &computed, set, &|| task.check())?;
+            if let Some(at) = self.columns.iter().position(|at| *at == 0) {
+                batch.columns.insert(at, progression(0, 1, trials));
+            }
             Ok(batch)
         });
         checked(batches, place)
@@ -124,7 +129,7 @@ impl Source for Trials {
             };
             wanted = wanted.start.max(start)..wanted.end.min(end);
         }
-        Ok(Partitions::new(self.parts, Trials { numbers: wanted, ..self.clone() }).select(request.columns.clone()))
+        Ok(Partitions::new(self.parts, Trials { numbers: wanted, columns: request.columns.clone(), ..self.clone() }))
     }
 
     fn estimate(&self) -> Estimate {

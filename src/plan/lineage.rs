@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::{Attr, Column, Expr, JoinKind, Op, Plan};
+use super::{Attr, Column, Expr, JoinKind, Kind, Op, Plan};
 use crate::base::deep;
 
 pub struct Mark {
@@ -25,6 +25,9 @@ impl Plan {
         let sides: Vec<_> = self.inputs.iter().map(|input| deep(|| input.marks(key))).collect();
         let mut marks = match self.op {
             Op::Union => self.united(sides),
+            Op::Join(kind) if !kind.keeps_right_columns() => {
+                sides.into_iter().take(1).flatten().map(|mark| self.carried(0, mark)).collect()
+            }
             _ => {
                 let carried =
                     |(side, marks): (usize, Vec<Mark>)| marks.into_iter().map(move |mark| self.carried(side, mark));
@@ -72,10 +75,14 @@ impl Plan {
                 Op::Project | Op::Aggregate { .. } if let Some(at) = self.exprs.iter().position(is_passed) => {
                     return Some((self.clone(), self.output[at].clone()));
                 }
-                _ if self.find(attr.id).is_some() => self.clone(),
+                // A window mixes rows, unless each of its partitions has one marked value.
+Op::Window if !self.exprs.iter().all(|expr| matches!(&expr.kind, Kind::Window(window) if expr.args[1..=window.partition_keys].iter().any(is_passed))) => return None,
+Op::Join(_) if side == 1 && self.inputs[0].find(attr.id).is_some() => return None,
+_ if self.find(attr.id).is_some() => self.clone(),
                 Op::Project => {
-                    let items = self.output.iter().cloned().zip(self.exprs.iter().cloned());
-                    input.project(items.chain(Plan::passed(std::slice::from_ref(&attr))))
+                    // The column gets an id of its own, since the other side of a self-join has it too.
+let (items, own) = (self.output.iter().cloned().zip(self.exprs.iter().cloned()), attr.renewed());
+return Some((input.project(items.chain([(own.clone(), Expr::column(&attr))])), own));
                 }
                 op if self.passes_columns() || matches!(op, Op::Join(_)) => {
                     self.over([&self.inputs[..side], &[input], &self.inputs[side + 1..]].concat(), self.exprs.clone())
@@ -87,7 +94,7 @@ impl Plan {
         Mark { revealed, repeats: repeats || mark.repeats, ..mark }
     }
 
-    /// A mark comes through a union if each side has it once.
+    /// A mark comes through a union if each side has it once, or has just one other.
     fn united(&self, sides: Vec<Vec<Mark>>) -> Vec<Mark> {
         let mut marks = Vec::<Mark>::new();
         for Mark { metadata, .. } in sides.iter().flatten() {
@@ -95,7 +102,7 @@ impl Plan {
                 continue;
             }
             let widened = |(side, input): (&Vec<Mark>, &Plan)| {
-                let mut own = side.iter().filter(|mark| mark.metadata == *metadata);
+                let mut own = side.iter().filter(|mark| side.len() == 1 || mark.metadata == *metadata);
                 let (plan, attr) = own.next().filter(|_| own.next().is_none())?.revealed.as_ref()?;
                 let added = (Column::holding("", &Expr::column(attr)), Expr::column(attr));
                 Some(plan.project(Plan::passed(&input.output).chain([added])))

@@ -8,6 +8,7 @@ mod lineage;
 mod node;
 mod partitions;
 mod query;
+mod sieve;
 mod source;
 mod term;
 
@@ -18,5 +19,6 @@ pub use generated::{Range, Trials};
 pub use node::{Cache, JoinKind, Layout, Node, Op, Plan};
 pub use partitions::{Compute, Partitions, checked};
 pub use query::{Grouping, JoinOn, Query, SetOp, Step};
+pub use sieve::Sieve;
 pub use source::{Estimate, Local, Request, Round, Source};
 pub use term::{Edge, Form, Frame, Term, Usage};

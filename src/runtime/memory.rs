@@ -1,8 +1,8 @@
 //! The memory budget, and the files that take what does not fit it.
 //!
-//! A third of the budget holds rows at rest: shuffles, caches and join sides. A quarter is shared
-//! out among the running operators. The rest is left for the copies that those make as they work,
-//! and for Python.
+//! A quarter of the budget holds rows at rest: shuffles, caches and join sides. A quarter is shared
+//! out among the running operators, which may also use it for rows that they cut up and soon read
+//! again. The rest is left for the copies that those make as they work, and for Python.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
@@ -29,6 +29,18 @@ static MACHINE_BYTES: LazyLock<usize> = LazyLock::new(|| {
     let limits = [system.cgroup_limits(), system.process(own).and_then(sysinfo::Process::cgroup_limits)];
     limits.iter().flatten().map(|limits| limits.total_memory).fold(system.total_memory(), u64::min) as usize
 });
+
+/// Has the allocator wait ten seconds before it gives memory back. The system clears each page that it
+/// hands out again, which cost a run of queries a sixth of its time.
+#[allow(unsafe_code)]
+pub fn keep_freed_memory() {
+    const PURGE_DELAY: std::ffi::c_int = 15;
+    unsafe extern "C" {
+        fn mi_option_set(option: std::ffi::c_int, value: std::ffi::c_long);
+    }
+    // SAFETY: mimalloc is linked in, and this only stores a number.
+    unsafe { mi_option_set(PURGE_DELAY, 10_000) }
+}
 
 /// If a file lies in memory, about how much more the machine and this process's cgroup can hold.
 #[cfg(target_os = "linux")]
@@ -57,6 +69,15 @@ pub struct Memory {
     folder: PathBuf,
     /// The file that is being filled, and its length.
     open: Mutex<Option<(Arc<File>, u64)>>,
+}
+
+/// How long rows will be at rest.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Stay {
+    #[default]
+    Long,
+    /// Until the task that put them there reads them.
+    Brief,
 }
 
 /// A claim on the memory for rows at rest.
@@ -116,9 +137,9 @@ impl Memory {
         Memory { share, ..self }
     }
 
-    pub fn lease(&self, bytes: usize) -> Option<Lease> {
+    pub fn lease(&self, bytes: usize, stay: Stay) -> Option<Lease> {
         let (before, lease) = (HELD.fetch_add(bytes, Relaxed), Lease(bytes));
-        (before + bytes <= self.budget / 3).then_some(lease)
+        (before + bytes <= self.budget / 20 * if stay == Stay::Brief { 11 } else { 5 }).then_some(lease)
     }
 
     pub fn spill(&self, bytes: &[u8]) -> Result<Spilled> {

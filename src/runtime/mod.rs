@@ -5,5 +5,5 @@ mod memory;
 mod threads;
 
 pub use job::{Event, Job, Origin, Task, check_current_job};
-pub use memory::{Lease, Memory, Spilled, shared_memory_room};
+pub use memory::{Lease, Memory, Spilled, Stay, keep_freed_memory, shared_memory_room};
 pub use threads::{PerProcess, STACK_BYTES, Threads, catch_panic};

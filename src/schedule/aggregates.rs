@@ -6,14 +6,14 @@ use super::prepare::Planner;
 use super::{exchange, gather};
 use crate::base::{DataType, Error, Result, Value};
 use crate::exec::Operator;
-use crate::exec::aggregate::Aggregate;
+use crate::exec::aggregate::{Aggregate, Phase};
 use crate::plan::{Expr, Has, Kind, Partitions, Plan};
 
 impl Planner<'_> {
     pub fn distinct(&self, input: Partitions, keys: Vec<usize>, types: &[DataType]) -> Result<Partitions> {
-        let partial = Operator::Distinct { keys: keys.clone(), is_final: false }.over(input);
+        let partial = Operator::Distinct { keys: keys.clone(), phase: Phase::Partial }.over(input);
         let clustered = exchange::clustered(partial, &keys, types, self.0)?;
-        Ok(Operator::Distinct { keys, is_final: true }.over(clustered))
+        Ok(Operator::Distinct { keys, phase: Phase::Final }.over(clustered))
     }
 
     pub fn aggregate(&self, plan: &Plan, keys: usize) -> Result<Partitions> {
@@ -52,7 +52,7 @@ impl Planner<'_> {
                 feed(at, own).unwrap_or_else(|| Aggregate { args: None, ..own.clone() })
             };
             let aggregates: Arc<[Aggregate]> = aggregates.iter().enumerate().map(fed).collect();
-            Operator::Aggregate { keys, aggregates, is_final: false }.over(rows)
+            Operator::Aggregate { keys, aggregates, phase: Phase::Partial }.over(rows)
         };
         let is_plain = |at: usize| !distinct.iter().any(|(own, _)| *own == at);
         let mut branches =
@@ -69,6 +69,6 @@ impl Planner<'_> {
         }
 
         let states = exchange::clustered(Partitions::concatenated(branches), &Vec::from_iter(0..keys), &types, self.0)?;
-        Ok(Operator::Aggregate { keys, aggregates: aggregates.into(), is_final: true }.over(states))
+        Ok(Operator::Aggregate { keys, aggregates: aggregates.into(), phase: Phase::Final }.over(states))
     }
 }

@@ -6,17 +6,20 @@ use super::exchange::{self, Route};
 use super::gather;
 use super::prepare::{Planner, positions};
 use super::pushdown::is_over;
+use super::sifting::{is_selective, sifted};
 use crate::base::{DataType, Result, Settings, deep};
 use crate::exec::join::Join;
 use crate::exec::sort::Sorter;
 use crate::exec::{Built, Operator};
-use crate::plan::{Attr, Estimate, Evaluator, Expr, Has, JoinKind, Op, Order, Partitions, Plan};
+use crate::plan::{Attr, Estimate, Evaluator, Expr, Has, JoinKind, Op, Order, Partitions, Plan, Sieve};
 use crate::storage::{Piece, Shuffle};
 
 /// A side that turns out to have at most this many rows is built once for all tasks.
 const SHARED_ROWS: usize = 1 << 21;
 /// Up to this many rows, the output is in the order of its keys, as Spark's merge join leaves it.
 const TINY_ROWS: usize = 1000;
+/// A side with fewer rows is not worth a sieve.
+const SIFTED_ROWS: f64 = 5000.0;
 
 /// If a condition says that a value of one side equals one of the other: the two, the first over
 /// `left`, and whether null matches null.
@@ -121,9 +124,8 @@ impl Planner<'_> {
             positions: Evaluator::positions(&tested.concat()),
         });
 
-        let built = gather(&self.projected(sides[1], exprs[1].clone())?, context)?;
-        let (mut probing, (rows, bytes)) =
-            (self.projected(sides[0], exprs[0].clone())?, Piece::totals(built.iter().flatten()));
+        let (mut probing, built) = self.join_sides(sides, &exprs, &join)?;
+        let (rows, bytes) = Piece::totals(built.iter().flatten());
         let key_positions: Vec<_> = (0..keys.len()).collect();
         let adaptive =
             exchange::is_adaptive(context) && context.settings.size("spark.sql.autoBroadcastJoinThreshold") > 0;
@@ -170,6 +172,43 @@ impl Planner<'_> {
         let flag =
             plan.output.iter().filter(|attr| sides.iter().all(|side| side.find(attr.id).is_none())).cloned().collect();
         Ok(operator.over(probing).select(positions(&plan.output, &[kept.concat(), flag].concat())))
+    }
+
+    /// The probing partitions and the built rows. The side that is computed first, which is the
+    /// built one unless the other looks smaller, may spare the second most of its work.
+    fn join_sides(
+        &self,
+        sides: [&Plan; 2],
+        exprs: &[Vec<Expr>; 2],
+        join: &Join,
+    ) -> Result<(Partitions, Vec<Vec<Piece>>)> {
+        let (context, sizes) = (self.0, sides.map(|side| estimate(side).rows));
+        let may_sift =
+            |side: usize| sizes[side] >= SIFTED_ROWS && is_selective(sides[1 - side]) && exchange::is_adaptive(context);
+        let prepared = |side: usize, known: Option<&[Vec<Piece>]>| {
+            let mut plan = sides[side].clone();
+            let known = known.map(<[_]>::concat).filter(|rows| {
+                2.0 * (Piece::totals(rows).0 as f64) < sizes[side] && Piece::totals(rows).1 < context.job.memory.shared
+            });
+            for (at, key) in
+                exprs[side].iter().enumerate().take(join.null_safe.len()).filter(|(at, _)| !join.null_safe[*at])
+            {
+                if let (Some(rows), Some(key)) =
+                    (&known, key.attr().filter(|key| matches!(key.data_type, DataType::Int | DataType::Long)))
+                {
+                    plan = sifted(&plan, key, &Arc::new(Sieve::new(rows.clone(), at)));
+                }
+            }
+            self.projected(&plan, exprs[side].clone())
+        };
+        if join.kind != JoinKind::Full && !join.null_safe.is_empty() && sizes[0] < sizes[1] && may_sift(1) {
+            let probing = gather(&prepared(0, None)?, context)?;
+            let built = gather(&prepared(1, Some(&probing))?, context)?;
+            return Ok((Partitions::held(probing), built));
+        }
+        let built = gather(&prepared(1, None)?, context)?;
+        let drops_rows = matches!(join.kind, JoinKind::Inner | JoinKind::Semi) && may_sift(0);
+        Ok((prepared(0, drops_rows.then_some(&built))?, built))
     }
 
     /// The probing and the built rows of each partition. Where the probing rows are far more than

@@ -13,6 +13,7 @@ mod prepare;
 mod prune;
 mod pushdown;
 mod remote;
+mod sifting;
 mod stage;
 
 pub use explain::{explain, fingerprint};

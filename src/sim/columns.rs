@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, Float64Array};
 use arrow::buffer::OffsetBuffer;
 
+use super::Run;
 use super::streams::LANES;
 use crate::base::{Batch, DataType, Field, list_of};
 
@@ -16,6 +17,8 @@ pub fn fields(numbers: &[&str], array: Option<&str>) -> Vec<Field> {
 /// `N` numbers for each trial, and perhaps an array.
 pub struct Columns<const N: usize> {
     rows: usize,
+    wanted: u32,
+    pushed: usize,
     numbers: [Vec<f64>; N],
     /// The length of each array, if they are wanted.
     length: Option<usize>,
@@ -23,10 +26,11 @@ pub struct Columns<const N: usize> {
 }
 
 impl<const N: usize> Columns<N> {
-    pub fn new(rows: usize, length: Option<usize>) -> Self {
-        let room = rows.next_multiple_of(LANES);
-        let numbers = std::array::from_fn(|_| Vec::with_capacity(room));
-        Columns { rows, numbers, length, elements: vec![0.0; room * length.unwrap_or(0)] }
+    pub fn new(run: &Run, length: Option<usize>) -> Self {
+        let (rows, wanted) = (run.rows(), run.wanted);
+        let (room, length) = (rows.next_multiple_of(LANES), length.filter(|_| wanted >> N != 0));
+        let numbers = std::array::from_fn(|at| Vec::with_capacity(room * (wanted as usize >> at & 1)));
+        Columns { rows, wanted, pushed: 0, numbers, length, elements: vec![0.0; room * length.unwrap_or(0)] }
     }
 
     #[inline(always)]
@@ -36,7 +40,7 @@ impl<const N: usize> Columns<N> {
 
     /// Sets an element of the arrays of the group that is pushed next.
     pub fn set_element(&mut self, position: usize, values: &[f64; LANES]) {
-        let (first, length) = (self.numbers[0].len(), self.length.unwrap_or(0));
+        let (first, length) = (self.pushed, self.length.unwrap_or(0));
         for (lane, value) in values.iter().enumerate() {
             self.elements[(first + lane) * length + position] = *value;
         }
@@ -44,13 +48,19 @@ impl<const N: usize> Columns<N> {
 
     #[inline(always)]
     pub fn push(&mut self, values: [&[f64; LANES]; N]) {
-        for (column, values) in self.numbers.iter_mut().zip(values) {
-            column.extend_from_slice(values);
+        for (at, values) in values.into_iter().enumerate() {
+            if self.wanted >> at & 1 != 0 {
+                self.numbers[at].extend_from_slice(values);
+            }
         }
+        self.pushed += LANES;
     }
 
     pub fn finish(self) -> Batch {
-        let column = |values: Vec<f64>, count: usize| Arc::new(Float64Array::from(values).slice(0, count)) as ArrayRef;
+        let column = |mut values: Vec<f64>, count: usize| {
+            values.truncate(count);
+            Arc::new(Float64Array::from(values)) as ArrayRef
+        };
         let arrays = self.length.map(|length| {
             let offsets = OffsetBuffer::from_lengths(std::iter::repeat_n(length, self.rows));
             list_of(offsets, column(self.elements, self.rows * length), None)

@@ -79,6 +79,18 @@ impl Draws {
         }
     }
 
+    /// As `start`, for trials of one draw each. Normal draws come in pairs, so two groups share theirs.
+    #[inline(always)]
+    pub fn start_single(&mut self, first: u64) {
+        let is_second = first / LANES as u64 % 2 == 1;
+        if self.design.method != Method::Plain || !is_second {
+            self.start(first);
+        } else if self.taken != 1 {
+            self.start(first - LANES as u64);
+            self.independent();
+        }
+    }
+
     #[inline(always)]
     pub fn next(&mut self) -> [f64; LANES] {
         if self.bridge.is_empty() {

@@ -60,8 +60,8 @@ impl Kernel for Loss {
         let expected: f64 = self.positions.iter().zip(&self.means).map(|(position, mean)| position * mean).sum();
         let tails = self.freedom.and_then(|freedom| Some((freedom - 2.0, ChiSquared::new(freedom).ok()?)));
         let (seed, pairing) = (mix(run.design.seed), u64::from(run.design.method == Method::Antithetic));
-        let mut out = Columns::new(run.rows(), self.returns.then_some(rows.len()));
-        let mut draws = Draws::new(run.design, None);
+        let mut out = Columns::new(&run, self.returns.then_some(rows.len()));
+        let (mut draws, has_returns) = (Draws::new(run.design, None), out.has_arrays());
         for first in run.trials.step_by(LANES) {
             draws.start(first);
             for shock in &mut shocks {
@@ -78,10 +78,10 @@ impl Kernel for Loss {
             if self.logarithmic {
                 loss = [0.0; LANES];
             }
-            for (asset, row) in rows.iter().enumerate().filter(|_| self.logarithmic || self.returns) {
+            for (asset, row) in rows.iter().enumerate().filter(|_| self.logarithmic || has_returns) {
                 let (sum, mean, position) = (weighted(row, &shocks), self.means[asset], self.positions[asset]);
                 let returns = lanes!(|lane| mean + scales[lane] * sum[lane]);
-                if self.returns {
+                if has_returns {
                     out.set_element(asset, &returns);
                 }
                 if self.logarithmic {

@@ -18,7 +18,6 @@ macro_rules! lanes {
 
 mod casino;
 mod columns;
-pub mod dispatch;
 mod draws;
 mod elementary;
 mod loss;
@@ -34,8 +33,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 pub use stream::Stream;
 
+use crate::base::dispatch::{InstructionSet, Lanes};
 use crate::base::{BATCH_BYTES, BATCH_ROWS, Batch, Error, Field, Result};
-use dispatch::{InstructionSet, Lanes};
 use streams::LANES;
 
 /// The most steps that a trial may have where all are held at once.
@@ -68,7 +67,10 @@ impl Design {
 /// Some trials to run.
 struct Run<'a> {
     design: Design,
+    /// They start at a multiple of the lanes.
     trials: Range<u64>,
+    /// A bit for each column that is read. The others may be left empty.
+    wanted: u32,
     /// A long trial calls this now and then, and stops if it fails.
     check: &'a dyn Fn() -> Result<()>,
 }
@@ -170,8 +172,19 @@ impl Model {
         (room / self.kernel().cost().max(1)).next_multiple_of(LANES).clamp(LANES, BATCH_ROWS)
     }
 
-    pub fn run(&self, trials: Range<u64>, set: InstructionSet, check: &dyn Fn() -> Result<()>) -> Result<Batch> {
-        let run = Run { design: Design::new(self.seed, self.method, self.replicates), trials, check };
-        with_kernel!(self, |kernel| set.run((kernel, run)))
+    /// Gives these columns, of those after `trial`.
+    pub fn run(
+        &self,
+        trials: Range<u64>,
+        columns: &[usize],
+        set: InstructionSet,
+        check: &dyn Fn() -> Result<()>,
+    ) -> Result<Batch> {
+        let (design, wanted) =
+            (Design::new(self.seed, self.method, self.replicates), columns.iter().fold(0, |bits, at| bits | 1 << at));
+        let early = trials.start % LANES as u64;
+        let run = Run { design, trials: trials.start - early..trials.end, wanted, check };
+        let batch = with_kernel!(self, |kernel| set.run((kernel, run)))?;
+        Ok(batch.select(columns).slice(early as usize, trials.count()))
     }
 }

@@ -100,6 +100,15 @@ impl Kernel for Contract {
 
     #[inline(always)]
     fn run(&self, run: Run) -> Result<Batch> {
+        const DELTA_AND_VEGA: u32 = 0b110;
+        if run.wanted & DELTA_AND_VEGA == 0 { self.simulate::<false>(run) } else { self.simulate::<true>(run) }
+    }
+}
+
+impl Contract {
+    /// Without `GREEKS`, the compiler drops the work that only they need.
+    #[inline(always)]
+    fn simulate<const GREEKS: bool>(&self, run: Run) -> Result<Batch> {
         let Contract { spot, volatility, steps, payoff, .. } = *self;
         let (step, discount) = (self.maturity / steps as f64, libm::exp(-self.rate * self.maturity));
         let motion = Motion {
@@ -114,10 +123,14 @@ impl Kernel for Contract {
             }
             _ => Barrier { growth: 0.0, side: 0.0, spot, volatility, motion },
         };
-        let mut out = Columns::new(run.rows(), self.paths.then_some(steps + 1));
+        let mut out = Columns::new(&run, self.paths.then_some(steps + 1));
         let mut draws = Draws::new(run.design, Some(steps));
         for first in run.trials.step_by(LANES) {
-            draws.start(first);
+            if steps == 1 {
+                draws.start_single(first)
+            } else {
+                draws.start(first)
+            }
             let (mut growth, mut by_volatility) = ([0.0; LANES], [0.0; LANES]);
             // Sums of the logarithms and of the prices, for the two averages.
             let (mut logarithms, mut prices) = (Sensitive::constant(0.0), Sensitive::constant(0.0));
@@ -177,7 +190,8 @@ impl Kernel for Contract {
                     (knocked(&european, &survival, knock_in, continuous), european.value)
                 }
             };
-            out.push([&result.value, &result.delta, &result.vega, &control]);
+            let (delta, vega) = if GREEKS { (&result.delta, &result.vega) } else { (&control, &control) };
+            out.push([&result.value, delta, vega, &control]);
         }
         Ok(out.finish())
     }

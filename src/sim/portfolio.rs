@@ -35,13 +35,13 @@ impl Kernel for Portfolio {
     #[inline(always)]
     fn run(&self, run: Run) -> Result<Batch> {
         let Portfolio { initial, deposit, years, mean, stddev, paths } = *self;
-        let mut out = Columns::new(run.rows(), paths.then_some(years + 1));
+        let mut out = Columns::new(&run, paths.then_some(years + 1));
         let mut draws = Draws::new(run.design, Some(years));
         for first in run.trials.step_by(LANES) {
             draws.start(first);
             let mut values = [initial; LANES];
             for year in 0..years {
-                if paths {
+                if out.has_arrays() {
                     out.set_element(year, &values);
                 }
                 let draws = draws.next();
@@ -50,7 +50,7 @@ impl Kernel for Portfolio {
                     (run.check)()?;
                 }
             }
-            if paths {
+            if out.has_arrays() {
                 out.set_element(years, &values);
             }
             out.push([&values]);

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{blocks, wire};
 use crate::base::portable::Handle;
-use crate::base::{Batch, Result, Stream};
-use crate::runtime::{Lease, Memory, Spilled};
+use crate::base::{Batch, Error, Result, Stream};
+use crate::runtime::{Lease, Memory, Spilled, Stay};
 
 /// Batches are joined until they have this many rows or bytes.
 const ENOUGH: (usize, usize) = (4096, 1 << 20);
@@ -42,9 +42,10 @@ impl Piece {
     }
 
     /// `None` if the budget has no room.
-    pub fn leased(batch: &Batch, memory: &Memory) -> Option<Piece> {
+    pub fn leased(batch: &Batch, memory: &Memory, stay: Stay) -> Option<Piece> {
         let bytes = batch.bytes();
-        let place = Place::Memory { _lease: Some(Arc::new(memory.lease(bytes)?)), batch: batch.compacted().ok()? };
+        let place =
+            Place::Memory { _lease: Some(Arc::new(memory.lease(bytes, stay)?)), batch: batch.compacted().ok()? };
         Some(Piece { rows: batch.rows, bytes, place })
     }
 
@@ -52,7 +53,7 @@ impl Piece {
         Ok(Piece {
             rows: batch.rows,
             bytes: batch.bytes(),
-            place: Place::Disk(memory.spill(&wire::encode_batch(batch)?)?),
+            place: Place::Disk(memory.spill(&lz4_flex::block::compress_prepend_size(&wire::encode_batch(batch)?))?),
         })
     }
 
@@ -73,7 +74,11 @@ impl Piece {
     }
 
     pub fn keep(batch: &Batch, memory: &Memory) -> Result<Piece> {
-        Piece::leased(batch, memory).map_or_else(|| Piece::spilled(batch, memory), Ok)
+        Piece::keep_for(batch, memory, Stay::Long)
+    }
+
+    pub fn keep_for(batch: &Batch, memory: &Memory, stay: Stay) -> Result<Piece> {
+        Piece::leased(batch, memory, stay).map_or_else(|| Piece::spilled(batch, memory), Ok)
     }
 
     pub fn keep_all(rows: Stream, memory: &Memory) -> Result<Vec<Piece>> {
@@ -85,7 +90,9 @@ impl Piece {
     pub fn load(&self) -> Result<Batch> {
         match &self.place {
             Place::Memory { batch, .. } => Ok(batch.clone()),
-            Place::Disk(spilled) => wire::decode_batch(spilled.read()?),
+            Place::Disk(spilled) => wire::decode_batch(
+                lz4_flex::block::decompress_size_prepended(&spilled.read()?).map_err(Error::internal)?,
+            ),
             Place::Remote { output, start, .. } => blocks::load(*output, *start..start + self.rows),
         }
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Piece;
 use super::blocks::BlockWriter;
 use crate::base::{Batch, Result};
-use crate::runtime::Memory;
+use crate::runtime::{Memory, Stay};
 
 /// Rows for the disk are gathered up to this size, so that each bucket's part is worth a read.
 const SPILL_BYTES: usize = 8 << 20;
@@ -32,6 +32,8 @@ pub struct MapOutput {
     waiting: Vec<Batch>,
     #[serde(skip)]
     routes: Vec<u32>,
+    #[serde(skip)]
+    stay: Stay,
 }
 
 /// The rows in order of their buckets, and the runs of that.
@@ -60,10 +62,14 @@ fn by_bucket(batch: Batch, buckets: &[u32]) -> Result<(Batch, Vec<(u32, u32)>)> 
 }
 
 impl MapOutput {
+    pub fn brief() -> MapOutput {
+        MapOutput { stay: Stay::Brief, ..MapOutput::default() }
+    }
+
     pub fn add(&mut self, batch: Batch, buckets: &[u32], memory: &Memory) -> Result<()> {
-        if self.waiting.is_empty() && memory.lease(batch.bytes()).is_some() {
+        if self.waiting.is_empty() && memory.lease(batch.bytes(), self.stay).is_some() {
             let (batch, runs) = by_bucket(batch, buckets)?;
-            return match Piece::leased(&batch, memory) {
+            return match Piece::leased(&batch, memory, self.stay) {
                 Some(piece) => {
                     self.sorted.push(Sorted { runs, pieces: vec![piece] });
                     Ok(())

@@ -4,14 +4,15 @@
 //! combined by merging those values. The public functions are defined in SQL over the folds.
 
 macro_rules! fold {
-    ($state:ty; $call:ident; add |$s:ident, $($arg:ident: $kind:ty),*| $add:expr; merge |$m:ident, $part:ident: $partial:ty| $merge:expr; value |$v:ident| $value:expr $(; whole $whole:expr)?) => {
+    ($state:ty; $call:ident; add |$s:ident, $($arg:ident: $kind:ty),*| $add:expr; merge |$m:ident, $part:ident: $partial:ty| $merge:expr; value |$v:ident| $value:expr $(; whole $whole:expr)? $(; owns $owned:expr)?) => {
         |call| {
             struct This;
             #[allow(unused_variables)]
             impl $crate::functions::aggregate::Fold for This {
                 type State = $state;
+$(const OWNED: Option<usize> = Some($owned);)?
 
-                fn adder($call: &Call, args: &[ArrayRef]) -> impl FnMut(&mut $state, usize) -> Result<bool> {
+fn adder($call: &Call, args: &[ArrayRef]) -> impl FnMut(&mut $state, usize) -> Result<bool> {
                     over_rows!(args, |$($arg: $kind),*| |$s: &mut $state| false, $add)
                 }
 
@@ -23,8 +24,8 @@ macro_rules! fold {
                     $value.into()
                 }
 
-                $(fn add_whole(state: &mut $state, args: &[ArrayRef], rows: usize) -> Result<bool> {
-                    $whole(state, args, rows)
+                $(fn add_whole(call: &Call, state: &mut $state, args: &[ArrayRef], rows: usize) -> Result<bool> {
+                    $whole(call, state, args, rows)
                 })?
             }
             Box::new($crate::functions::aggregate::Folded::<This> { call, states: Vec::new(), fed: 0 })
@@ -36,6 +37,7 @@ mod choices;
 mod exact;
 mod gathered;
 mod statistics;
+mod sums;
 mod totals;
 mod vectors;
 
@@ -60,6 +62,11 @@ pub fn entries() -> Vec<Entry> {
 pub trait Accumulator {
     fn add(&mut self, args: &[ArrayRef], groups: &[usize], count: usize) -> Result<()>;
 
+    /// As `add`, where a filter may have left a new group without rows.
+    fn add_some(&mut self, args: &[ArrayRef], groups: &[usize], count: usize) -> Result<()> {
+        self.add(args, groups, count)
+    }
+
     /// Takes what `finish` gave elsewhere.
     fn merge(&mut self, partial: &[ArrayRef], groups: &[usize], count: usize) -> Result<()>;
 
@@ -75,6 +82,8 @@ pub trait Accumulator {
 
 trait Fold {
     type State: Clone + Default;
+    /// The bytes that a state owns, if that does not grow with its rows.
+    const OWNED: Option<usize> = None;
 
     fn adder(call: &Call, args: &[ArrayRef]) -> impl FnMut(&mut Self::State, usize) -> Result<bool>;
 
@@ -83,7 +92,7 @@ trait Fold {
     fn value(call: &Call, state: &Self::State) -> Value;
 
     /// Adds a batch that is all one group's, if there is a quicker way than row by row.
-    fn add_whole(_state: &mut Self::State, _args: &[ArrayRef], _rows: usize) -> Result<bool> {
+    fn add_whole(_call: &Call, _state: &mut Self::State, _args: &[ArrayRef], _rows: usize) -> Result<bool> {
         Ok(false)
     }
 }
@@ -114,7 +123,7 @@ fn feed<S: Clone + Default>(
 
 impl<F: Fold> Accumulator for Folded<F> {
     fn add(&mut self, args: &[ArrayRef], groups: &[usize], count: usize) -> Result<()> {
-        if std::mem::needs_drop::<F::State>() {
+        if std::mem::needs_drop::<F::State>() && F::OWNED.is_none() {
             self.fed += args
                 .iter()
                 .map(|arg| 2 * crate::base::bytes_of(arg) + size_of::<Value>() * groups.len())
@@ -122,7 +131,7 @@ impl<F: Fold> Accumulator for Folded<F> {
         }
         self.states.resize(count, F::State::default());
         if let [only] = &mut self.states[..]
-            && F::add_whole(only, args, groups.len())?
+            && F::add_whole(&self.call, only, args, groups.len())?
         {
             return Ok(());
         }
@@ -130,7 +139,7 @@ impl<F: Fold> Accumulator for Folded<F> {
     }
 
     fn bytes(&self) -> usize {
-        size_of_val(&self.states[..]) + self.fed
+        self.states.len() * (size_of::<F::State>() + F::OWNED.unwrap_or(0)) + self.fed
     }
 
     fn merge(&mut self, partial: &[ArrayRef], groups: &[usize], count: usize) -> Result<()> {

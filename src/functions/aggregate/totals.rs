@@ -1,11 +1,10 @@
 //! Counts, sums and means.
 
+use super::sums::{Sums, exact_add};
 use crate::functions::arithmetic::checked;
 use crate::functions::decimal;
+use crate::functions::entry::Start;
 use crate::functions::prelude::*;
-
-/// Marks an exact sum that has left 128 bits, and stays whatever is added.
-const OVERFLOWED: i128 = i128::MIN;
 
 pub fn entries() -> Vec<Entry> {
     macro_rules! combined {
@@ -17,10 +16,10 @@ pub fn entries() -> Vec<Entry> {
         };
     }
     vec![
-        aggregate(
-            "count(any) -> bigint!",
-            fold!(i64; call; add |count, present: ()| *count += 1; merge |count, more: i64| *count += more; value |count| *count),
-        ),
+        aggregate("count(any) -> bigint!", |call| {
+            let general: Start = fold!(i64; call; add |count, present: ()| *count += 1; merge |count, more: i64| *count += more; value |count| *count);
+            Sums::<i64>::start(general, call)
+        }),
         aggregate(
             "count(any, any, any...) -> bigint!",
             fold!(i64; call;
@@ -29,9 +28,11 @@ pub fn entries() -> Vec<Entry> {
             value |count| *count),
         ),
         sql("count_if(boolean)", "count(nullif($0, false))"),
-        aggregate("_exact_sum(any) -> ?", combined!(i128, exact_add))
+        aggregate("_exact_sum(any) -> ?", |call| Sums::<i128>::start(combined!(i128, exact_add), call))
             .typed(|call| Ok(DataType::Decimal(call.types[0].digits().0, call.types[0].scale()))),
-        aggregate("sum try_sum(double) -> double?", combined!(f64, |total, x| 0.0 + total + x)),
+        aggregate("sum try_sum(double) -> double?", |call| {
+            Sums::<f64>::start(combined!(f64, |total, x| 0.0 + total + x), call)
+        }),
         sql("sum try_sum(integral)", "_whole_total(_exact_sum($0))"),
         sql("sum try_sum(decimal)", "_decimal_total(_exact_sum($0))"),
         sql("sum try_sum(length)", "_retyped(_whole_total(_exact_sum($0)), first($0))"),
@@ -68,11 +69,6 @@ pub fn entries() -> Vec<Entry> {
             combined!(f64, |best: f64, x: f64| if x > best || x.is_nan() { x } else { best }),
         ),
     ]
-}
-
-#[inline]
-fn exact_add(total: i128, more: i128) -> i128 {
-    total.checked_add(more).filter(|_| total != OVERFLOWED && more != OVERFLOWED).unwrap_or(OVERFLOWED)
 }
 
 fn within(total: i128, precision: u8) -> Result<i128> {

@@ -17,7 +17,7 @@ pub fn entries() -> Vec<Entry> {
             add |summary, vector: Vector, weight: f64| summary.add(vector, weight)?;
             merge |summary, other: Vec<Value>| summary.merge(&other)?;
             value |summary| summary.value();
-            whole Summary::add_matrix),
+            whole |_, summary, args, rows| Summary::add_matrix(summary, args, rows)),
         )
         .typed(|_| {
             let totals =

@@ -1,6 +1,8 @@
 //! Chooses vector instructions at run time, so that one wheel serves every processor.
 
-use crate::base::Result;
+use std::sync::LazyLock;
+
+use super::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Set {
@@ -24,6 +26,32 @@ pub trait Lanes {
     fn run(self) -> Self::Output;
 }
 
+/// A closure as [`Lanes`].
+pub struct Inlined<F>(pub F);
+
+impl<T, F: FnOnce() -> T> Lanes for Inlined<F> {
+    type Output = T;
+
+    #[inline(always)]
+    fn run(self) -> T {
+        self.0()
+    }
+}
+
+/// Evaluates an expression with the best instruction set. Only what is inlined into it gains.
+macro_rules! vectorised {
+    ($work:expr) => {
+        $crate::base::dispatch::BEST.run($crate::base::dispatch::Inlined(
+            #[inline(always)]
+            || $work,
+        ))
+    };
+}
+
+pub(crate) use vectorised;
+
+pub static BEST: LazyLock<InstructionSet> = LazyLock::new(|| InstructionSet::available()[0]);
+
 impl InstructionSet {
     /// The best comes first.
     pub fn available() -> Vec<InstructionSet> {
@@ -34,10 +62,17 @@ impl InstructionSet {
                 is_x86_feature_detected!("avx512f")
                     && is_x86_feature_detected!("avx512dq")
                     && is_x86_feature_detected!("avx512vl")
+                    && is_x86_feature_detected!("avx512bw")
+                    && is_x86_feature_detected!("bmi2")
                     && is_x86_feature_detected!("avx512vpopcntdq"),
             ),
             #[cfg(target_arch = "x86_64")]
-            (Set::Avx2, is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt")),
+            (
+                Set::Avx2,
+                is_x86_feature_detected!("avx2")
+                    && is_x86_feature_detected!("bmi2")
+                    && is_x86_feature_detected!("popcnt"),
+            ),
             #[cfg(target_arch = "aarch64")]
             (Set::Neon, true),
             (Set::Portable, true),
@@ -64,12 +99,12 @@ impl InstructionSet {
     #[allow(unsafe_code)]
     pub fn run<L: Lanes>(self, work: L) -> L::Output {
         #[cfg(target_arch = "x86_64")]
-        #[target_feature(enable = "avx512f,avx512dq,avx512vl,avx512vpopcntdq")]
+        #[target_feature(enable = "avx512f,avx512dq,avx512vl,avx512bw,avx512vpopcntdq,popcnt,bmi2")]
         fn avx512<L: Lanes>(work: L) -> L::Output {
             work.run()
         }
         #[cfg(target_arch = "x86_64")]
-        #[target_feature(enable = "avx2,popcnt")]
+        #[target_feature(enable = "avx2,popcnt,bmi2")]
         fn avx2<L: Lanes>(work: L) -> L::Output {
             work.run()
         }
