@@ -35,18 +35,27 @@ struct Reading {
 
 impl Reading {
     /// The whole text, without the header, if it is regular.
-fn grid<'a>(&self, text: &'a str, width: usize) -> Result<Option<Grid<'a>>> {
-let (dialect, mut found, mut is_whole) = (&self.survey.dialect, 0, true);
-let start = if self.header_comes {
-records(dialect, text, false, |_, cut, _| { (found, is_whole) = (found + 1, is_whole && !cut.broken); Ok(found == 1) })?
-} else { 0 };
-let fits = is_whole && (found > 1 || !self.header_comes) && self.order.as_ref().is_none_or(|order| order.len() == width);
-Ok(Grid::of(&text[start..], dialect, width).filter(|_| fits))
-}
+    fn grid<'a>(&self, text: &'a str, width: usize) -> Result<Option<Grid<'a>>> {
+        let (dialect, mut found, mut is_whole) = (&self.survey.dialect, 0, true);
+        let start = if self.header_comes {
+            records(dialect, text, false, |_, cut, _| {
+                (found, is_whole) = (found + 1, is_whole && !cut.broken);
+                Ok(found == 1)
+            })?
+        } else {
+            0
+        };
+        let fits = is_whole
+            && (found > 1 || !self.header_comes)
+            && self.order.as_ref().is_none_or(|order| order.len() == width);
+        Ok(Grid::of(&text[start..], dialect, width).filter(|_| fits))
+    }
 
-fn place(&self, column: usize) -> usize { self.order.as_ref().map_or(column, |order| order[column]) }
+    fn place(&self, column: usize) -> usize {
+        self.order.as_ref().map_or(column, |order| order[column])
+    }
 
-/// As [`records`], but without the header.
+    /// As [`records`], but without the header.
     fn rows<'a>(
         &mut self,
         text: &'a str,
@@ -159,12 +168,15 @@ impl Format for Csv {
                 );
                 let mut types = vec![DataType::Null; names.len()];
                 let mut look = |_: &Chunks, text: &str, last: bool| {
-if let Some(grid) = reading.grid(text, types.len())? {
-types.iter_mut().enumerate().for_each(|(at, known)| csv_columns::infer(&grid, reading.place(at), &rules, known));
-reading.header_comes = false;
-return task.check().map(|()| (text.len(), ()));
-}
-let used = reading.rows(text, last, |_, _, cells, order| {
+                    if let Some(grid) = reading.grid(text, types.len())? {
+                        types
+                            .iter_mut()
+                            .enumerate()
+                            .for_each(|(at, known)| csv_columns::infer(&grid, reading.place(at), &rules, known));
+                        reading.header_comes = false;
+                        return task.check().map(|()| (text.len(), ()));
+                    }
+                    let used = reading.rows(text, last, |_, _, cells, order| {
                         for (column, known) in types.iter_mut().enumerate() {
                             cell(cells, order, column)
                                 .and_then(|cell| rules.text(cell))
@@ -202,14 +214,17 @@ let used = reading.rows(text, last, |_, _, cells, order| {
         batches(Chunks::open(split, &setup.options, false)?, move |chunks, text, last| {
             let (rules, mut out) =
                 (CsvRules::new(&setup.options, &setup.settings)?, Records::new(&setup, &fields, &columns)?);
-            if out.corrupt.is_none() && !out.checks_all() && let Some(grid) = reading.grid(text, fields.len())? {
-let column = |at: &usize| csv_columns::read(&grid, reading.place(*at), &rules, &fields[*at].data_type);
-if let Some(columns) = columns.iter().map(column).collect() {
-reading.header_comes = false;
-return Ok((text.len(), Batch::new(columns, grid.rows())));
-}
-}
-let stored = (0..fields.len()).filter(|at| Some(*at) != out.corrupt);
+            if out.corrupt.is_none()
+                && !out.checks_all()
+                && let Some(grid) = reading.grid(text, fields.len())?
+            {
+                let column = |at: &usize| csv_columns::read(&grid, reading.place(*at), &rules, &fields[*at].data_type);
+                if let Some(columns) = columns.iter().map(column).collect() {
+                    reading.header_comes = false;
+                    return Ok((text.len(), Batch::new(columns, grid.rows())));
+                }
+            }
+            let stored = (0..fields.len()).filter(|at| Some(*at) != out.corrupt);
             let (width, read): (_, Vec<_>) = (
                 stored.clone().count(),
                 stored.enumerate().filter(|(_, at)| out.checks_all() || columns.contains(at)).collect(),

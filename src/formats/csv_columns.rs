@@ -90,7 +90,10 @@ fn real(bytes: &[u8], span: Range<usize>) -> Option<f64> {
 /// The two-digit numbers of a word that is spelled like `pattern`, each in its first digit's byte.
 #[inline(always)]
 fn spelled(bytes: &[u8], pattern: &[u8; 8]) -> Option<[u8; 8]> {
-    let (word, marks) = (u64::from_le_bytes(*bytes.first_chunk()?) ^ u64::from_le_bytes(*pattern), pattern.map(|byte| if byte == b'0' { 0 } else { 0xff }));
+    let (word, marks) = (
+        u64::from_le_bytes(*bytes.first_chunk()?) ^ u64::from_le_bytes(*pattern),
+        pattern.map(|byte| if byte == b'0' { 0 } else { 0xff }),
+    );
     (non_digits(word) | word & u64::from_le_bytes(marks) == 0).then(|| (word * 10 + (word >> 8)).to_le_bytes())
 }
 
@@ -143,7 +146,13 @@ macro_rules! with_reader {
 pub fn infer(grid: &Grid, column: usize, rules: &CsvRules, known: &mut DataType) {
     let (bytes, mut cells) = (grid.text.as_bytes(), grid.column(column));
     while *known != DataType::String {
-        let unusual = with_reader!(rules, bytes, &*known, |read, Kind| cells.find(|(span, _)| read(span.clone()).is_none()), cells.next());
+        let unusual = with_reader!(
+            rules,
+            bytes,
+            &*known,
+            |read, Kind| cells.find(|(span, _)| read(span.clone()).is_none()),
+            cells.next()
+        );
         let Some((span, quoted)) = unusual else { return };
         rules.text(&grid.cell(span, quoted)).into_iter().for_each(|text| rules.infer(known, text));
     }
@@ -167,7 +176,9 @@ fn texts(grid: &Grid, column: usize, rules: &CsvRules) -> Option<ArrayRef> {
                 out.truncate(out.len() - 16 + span.len());
                 nulls.append_non_null();
             }
-            _ => nulls.append(rules.text(&grid.cell(span, quoted)).map(|text| out.extend_from_slice(text.as_bytes())).is_some()),
+            _ => nulls.append(
+                rules.text(&grid.cell(span, quoted)).map(|text| out.extend_from_slice(text.as_bytes())).is_some(),
+            ),
         }
         ends.push(out.len() as i64);
     }
@@ -192,7 +203,10 @@ pub fn read(grid: &Grid, column: usize, rules: &CsvRules, data_type: &DataType) 
                     None => match by_rules(grid, cell, rules, data_type)? {
                         Value::Int(number) => number as _,
                         Value::Float(number) => number as _,
-                        _ => { absent.push(values.len()); Default::default() }
+                        _ => {
+                            absent.push(values.len());
+                            Default::default()
+                        }
                     },
                 });
             }

@@ -23,7 +23,9 @@ pub struct Grid<'a> {
 #[inline(always)]
 fn places_of(block: &[u8; 64], wanted: u8) -> u64 {
     let parts = block.as_chunks().0.iter().enumerate();
-    parts.fold(0, |all, (at, part)| all | u64::from(u8x16::from_array(*part).simd_eq(u8x16::splat(wanted)).to_bitmask()) << (16 * at))
+    parts.fold(0, |all, (at, part)| {
+        all | u64::from(u8x16::from_array(*part).simd_eq(u8x16::splat(wanted)).to_bitmask()) << (16 * at)
+    })
 }
 
 /// A mask moved on by one byte, across blocks.
@@ -40,9 +42,14 @@ impl Following {
 impl<'a> Grid<'a> {
     pub fn of(text: &'a str, dialect: &Dialect, width: usize) -> Option<Grid<'a>> {
         let (bytes, &[separator]) = (text.as_bytes(), dialect.separator.as_bytes()) else { return None };
-        let is_plain = dialect.comment.or(dialect.line_end).is_none() && !dialect.declared && dialect.trims == [false; 2];
+        let is_plain =
+            dialect.comment.or(dialect.line_end).is_none() && !dialect.declared && dialect.trims == [false; 2];
         // A line of one field may be a blank one.
-        if !is_plain || width < 2 || bytes.len() > 1 << 30 || [Some(0), Some(b'\n'), Some(b'\r'), dialect.quote].contains(&Some(separator)) {
+        if !is_plain
+            || width < 2
+            || bytes.len() > 1 << 30
+            || [Some(0), Some(b'\n'), Some(b'\r'), dialect.quote].contains(&Some(separator))
+        {
             return None;
         }
         let has = |byte: &u8| memchr::memchr(*byte, bytes).is_some();
@@ -53,7 +60,8 @@ impl<'a> Grid<'a> {
         last[..rest.len()].copy_from_slice(rest);
         last[rest.len()] = if bytes.ends_with(b"\n") { 0 } else { b'\n' };
 
-        let (mut starts, mut count, mut lines, mut faults, mut inside) = (vec![0; bytes.len() / 4 + 128], 1, 0, 0, 0u64);
+        let (mut starts, mut count, mut lines, mut faults, mut inside) =
+            (vec![0; bytes.len() / 4 + 128], 1, 0, 0, 0u64);
         let (mut after_end, mut after_closing, mut after_return) = (Following(1), Following(0), Following(0));
         for (number, block) in blocks.iter().chain([&last]).enumerate() {
             let (line_ends, returns) = (places_of(block, b'\n'), if has_returns { places_of(block, b'\r') } else { 0 });
@@ -61,10 +69,12 @@ impl<'a> Grid<'a> {
             faults |= after_return.of(returns) & !line_ends;
             if let Some(quote) = quote {
                 let quotes = places_of(block, quote);
-                inside = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |odd, step| odd ^ odd << step) ^ (inside >> 63).wrapping_neg();
+                inside = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |odd, step| odd ^ odd << step)
+                    ^ (inside >> 63).wrapping_neg();
                 ends &= !inside;
                 faults |= inside & (line_ends | returns | escape.map_or(0, |escape| places_of(block, escape)));
-                faults |= quotes & inside & !after_end.of(ends) | after_closing.of(quotes & !inside) & !(ends | returns);
+                faults |=
+                    quotes & inside & !after_end.of(ends) | after_closing.of(quotes & !inside) & !(ends | returns);
             }
             if starts.len() < count + 64 {
                 starts.resize(2 * starts.len(), 0);
@@ -81,7 +91,8 @@ impl<'a> Grid<'a> {
         }
         starts.truncate(count);
         let follows_line = |start: &u32| bytes.get(*start as usize - 1).is_none_or(|byte| *byte == b'\n');
-        let is_regular = faults == 0 && count == lines * width + 1 && starts.iter().step_by(width).skip(1).all(follows_line);
+        let is_regular =
+            faults == 0 && count == lines * width + 1 && starts.iter().step_by(width).skip(1).all(follows_line);
         is_regular.then_some(Grid { text, starts, width, quote, has_returns })
     }
 

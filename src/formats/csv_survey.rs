@@ -109,10 +109,10 @@ fn fit(file: &Arc<File>, options: &Options, dialect: &Dialect, escaped: bool, ta
     let (mut chunks, mut fit, mut hasher, mut width) =
         (Chunks::of_file(file, options)?, Fit::default(), std::hash::DefaultHasher::new(), None);
     let mut look = |chunks: &Chunks, text: &str, last: bool| {
-if !escaped && width.is_some_and(|width| Grid::of(text, dialect, width).is_some()) {
-return task.check().map(|()| (text.len(), ()));
-}
-let used = records(dialect, text, last, |start, cut, cells| {
+        if !escaped && width.is_some_and(|width| Grid::of(text, dialect, width).is_some()) {
+            return task.check().map(|()| (text.len(), ()));
+        }
+        let used = records(dialect, text, last, |start, cut, cells| {
             fit.faults += usize::from(cut.broken || cells.len() > *width.get_or_insert(cells.len()));
             if cut.broken
                 && fit.unclosed.is_none()
@@ -135,19 +135,21 @@ let used = records(dialect, text, last, |start, cut, cells| {
 /// Whether the file holds its quote, and a backslash before its quote.
 fn marks(file: &Arc<File>, options: &Options, quote: u8, task: &Task) -> Result<[bool; 2]> {
     let size = if file.size > SEARCHED_BYTES && is_splittable(file, options)? { SEARCHED_BYTES } else { file.size };
-let search = |split: Split| {
-let (mut chunks, mut found) = (Chunks::open(&split, options, false)?, [false; 2]);
-let mut look = |_: &Chunks, text: &str, _| {
-found[0] |= memchr::memchr(quote, text.as_bytes()).is_some();
-found[1] |= found[0] && memchr::memmem::find(text.as_bytes(), &[b'\\', quote]).is_some();
-task.check().map(|()| (text.len(), ()))
-};
-while chunks.next(&mut look)?.is_some() {}
-Ok(found)
-};
-let splits: Vec<_> = Split::all(file, size).collect();
-let found: Vec<_> = splits.into_par_iter().map(|split| task.job.enter(|| search(split))).collect();
-found.into_iter().try_fold([false; 2], |all, own: Result<[bool; 2]>| own.map(|own| [0, 1].map(|at| all[at] | own[at])))
+    let search = |split: Split| {
+        let (mut chunks, mut found) = (Chunks::open(&split, options, false)?, [false; 2]);
+        let mut look = |_: &Chunks, text: &str, _| {
+            found[0] |= memchr::memchr(quote, text.as_bytes()).is_some();
+            found[1] |= found[0] && memchr::memmem::find(text.as_bytes(), &[b'\\', quote]).is_some();
+            task.check().map(|()| (text.len(), ()))
+        };
+        while chunks.next(&mut look)?.is_some() {}
+        Ok(found)
+    };
+    let splits: Vec<_> = Split::all(file, size).collect();
+    let found: Vec<_> = splits.into_par_iter().map(|split| task.job.enter(|| search(split))).collect();
+    found
+        .into_iter()
+        .try_fold([false; 2], |all, own: Result<[bool; 2]>| own.map(|own| [0, 1].map(|at| all[at] | own[at])))
 }
 
 pub fn survey(file: &Arc<File>, options: &Options, task: &Task) -> Result<Survey> {

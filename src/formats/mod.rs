@@ -37,9 +37,11 @@ struct Split {
 }
 
 impl Split {
-fn all(file: &Arc<File>, size: u64) -> impl Iterator<Item = Split> {
-(0..file.size).step_by(size.max(1) as usize).map(move |start| Split { file: file.clone(), bytes: start..file.size.min(start + size.max(1)) })
-}
+    fn all(file: &Arc<File>, size: u64) -> impl Iterator<Item = Split> {
+        (0..file.size)
+            .step_by(size.max(1) as usize)
+            .map(move |start| Split { file: file.clone(), bytes: start..file.size.min(start + size.max(1)) })
+    }
 }
 
 /// Takes the rows of one file.

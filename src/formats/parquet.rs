@@ -251,46 +251,57 @@ impl Format for Parquet {
             ("org.apache.spark.version", "4.3.0".into()),
         ];
         let notes = notes.map(|(key, value)| KeyValue::new(key.into(), value)).to_vec();
-        let properties = WriterProperties::builder().set_compression(self.compression()?.0).set_key_value_metadata(Some(notes));
-let schema = foreign_schema(&fields, Flavour::Parquet);
-Ok(Box::new(ParquetEncoder { path: path.into(), schema, properties, writer: None }))
-}
+        let properties =
+            WriterProperties::builder().set_compression(self.compression()?.0).set_key_value_metadata(Some(notes));
+        let schema = foreign_schema(&fields, Flavour::Parquet);
+        Ok(Box::new(ParquetEncoder { path: path.into(), schema, properties, writer: None }))
+    }
 }
 
 struct ParquetEncoder {
-path: PathBuf,
-schema: SchemaRef,
-properties: WriterPropertiesBuilder,
-/// Made at the first batch, which shows what a dictionary is worth.
-writer: Option<ArrowWriter<std::fs::File>>,
+    path: PathBuf,
+    schema: SchemaRef,
+    properties: WriterPropertiesBuilder,
+    /// Made at the first batch, which shows what a dictionary is worth.
+    writer: Option<ArrowWriter<std::fs::File>>,
 }
 
 /// Whether values repeat so seldom that their dictionary would be given up, once it had been built.
 fn is_varied(column: &ArrayRef) -> bool {
-const SAMPLE: usize = 4096;
-let distinct = || (0..SAMPLE).map(|row| Value::at(column, row)).collect::<hashbrown::HashSet<_>>().len();
-column.len() >= SAMPLE && !column.data_type().is_nested() && distinct() * 100 > SAMPLE * 99
+    const SAMPLE: usize = 4096;
+    let distinct = || (0..SAMPLE).map(|row| Value::at(column, row)).collect::<hashbrown::HashSet<_>>().len();
+    column.len() >= SAMPLE && !column.data_type().is_nested() && distinct() * 100 > SAMPLE * 99
 }
 
 impl ParquetEncoder {
-fn start(&self, columns: &[ArrayRef]) -> Result<ArrowWriter<std::fs::File>> {
-let varied = columns.iter().zip(self.schema.fields()).filter(|(column, _)| is_varied(column));
-let properties = varied.fold(self.properties.clone(), |properties, (_, field)| properties.set_column_dictionary_enabled(field.name().as_str().into(), false));
-let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
-let file = std::fs::File::create(&self.path).map_err(|cause| unwritable(&self.path, cause))?;
-ArrowWriter::try_new_with_options(file, self.schema.clone(), options).map_err(|cause| unwritable(&self.path, cause))
-}
+    fn start(&self, columns: &[ArrayRef]) -> Result<ArrowWriter<std::fs::File>> {
+        let varied = columns.iter().zip(self.schema.fields()).filter(|(column, _)| is_varied(column));
+        let properties = varied.fold(self.properties.clone(), |properties, (_, field)| {
+            properties.set_column_dictionary_enabled(field.name().as_str().into(), false)
+        });
+        let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
+        let file = std::fs::File::create(&self.path).map_err(|cause| unwritable(&self.path, cause))?;
+        ArrowWriter::try_new_with_options(file, self.schema.clone(), options)
+            .map_err(|cause| unwritable(&self.path, cause))
+    }
 }
 
 impl Encoder for ParquetEncoder {
     fn write(&mut self, batch: &Batch) -> Result<()> {
         let started = self.writer.take().map_or_else(|| self.start(&batch.columns), Ok)?;
-let writer = self.writer.insert(started);
-let written = writer.write(&export_batch(batch, &self.schema)?);
-let written = written.and_then(|()| if writer.memory_size() > ROW_GROUP_BYTES { writer.flush() } else { Ok(()) });
-written.map_err(|cause| unwritable(&self.path, cause))
+        let writer = self.writer.insert(started);
+        let written = writer.write(&export_batch(batch, &self.schema)?);
+        let written =
+            written.and_then(|()| if writer.memory_size() > ROW_GROUP_BYTES { writer.flush() } else { Ok(()) });
+        written.map_err(|cause| unwritable(&self.path, cause))
     }
 
-    fn finish(mut self: Box<Self>) -> Result<()> { self.writer.take().map_or_else(|| self.start(&[]), Ok)?.close().map(drop).map_err(|cause| unwritable(&self.path, cause))
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        self.writer
+            .take()
+            .map_or_else(|| self.start(&[]), Ok)?
+            .close()
+            .map(drop)
+            .map_err(|cause| unwritable(&self.path, cause))
     }
 }

@@ -192,16 +192,21 @@ impl<'a> CsvRules<'a> {
     }
 
     /// Whether a value of the type in its usual spelling means just that, whatever the options say.
-pub fn reads_plainly(&self, data_type: &DataType) -> bool {
-let looks_like_value = |word: &String| word.contains(|c: char| c.is_ascii_digit());
-!self.special.iter().map(|(word, _)| word).chain([&self.null]).any(looks_like_value) && self.times.pattern(data_type).is_none()
-}
+    pub fn reads_plainly(&self, data_type: &DataType) -> bool {
+        let looks_like_value = |word: &String| word.contains(|c: char| c.is_ascii_digit());
+        !self.special.iter().map(|(word, _)| word).chain([&self.null]).any(looks_like_value)
+            && self.times.pattern(data_type).is_none()
+    }
 
-pub fn null_length(&self) -> usize { self.null.len() }
+    pub fn null_length(&self) -> usize {
+        self.null.len()
+    }
 
-pub fn zone(&self) -> Zone { self.times.zone }
+    pub fn zone(&self) -> Zone {
+        self.times.zone
+    }
 
-/// A cell's text, unless it stands for null.
+    /// A cell's text, unless it stands for null.
     #[inline]
     pub fn text<'c>(&'c self, cell: &'c Cell) -> Option<&'c str> {
         let text =

@@ -101,7 +101,8 @@ pub enum Mode {
 }
 
 /// How dates and timestamps are written and read.
-pub struct Times { pub zone: Zone,
+pub struct Times {
+    pub zone: Zone,
     date: Option<Rc<Pattern>>,
     timestamp: Option<Rc<Pattern>>,
     local: Option<Rc<Pattern>>,
@@ -125,16 +126,16 @@ impl Times {
     }
 
     /// The one that the options give for a type.
-pub fn pattern(&self, data_type: &DataType) -> Option<&Pattern> {
-match data_type {
-DataType::Date => self.date.as_deref(),
-DataType::Timestamp => self.timestamp.as_deref(),
-DataType::TimestampNtz => self.local.as_deref(),
-_ => None,
-}
-}
+    pub fn pattern(&self, data_type: &DataType) -> Option<&Pattern> {
+        match data_type {
+            DataType::Date => self.date.as_deref(),
+            DataType::Timestamp => self.timestamp.as_deref(),
+            DataType::TimestampNtz => self.local.as_deref(),
+            _ => None,
+        }
+    }
 
-pub fn read(&self, text: &str, data_type: &DataType) -> Option<i64> {
+    pub fn read(&self, text: &str, data_type: &DataType) -> Option<i64> {
         let by = |pattern: &Option<Rc<Pattern>>| {
             pattern.as_ref().map_or_else(|| parse::local_time(text, || None), |pattern| pattern.parse(text))
         };
@@ -156,9 +157,9 @@ pub fn read(&self, text: &str, data_type: &DataType) -> Option<i64> {
     /// With no pattern, and `whole`, a time gets six digits where three would lose some.
     pub fn write(&self, number: i64, data_type: &DataType, whole: bool) -> String {
         let instant = if *data_type == DataType::Date { number.saturating_mul(DAY) } else { number };
-let zone = if *data_type == DataType::Timestamp { self.zone } else { Zone::UTC };
-match self.pattern(data_type) {
-Some(pattern) => pattern.format(instant, zone),
+        let zone = if *data_type == DataType::Timestamp { self.zone } else { Zone::UTC };
+        match self.pattern(data_type) {
+            Some(pattern) => pattern.format(instant, zone),
             None if *data_type == DataType::Date => text::date(number),
             None => self.iso[usize::from(*data_type == DataType::Timestamp)][usize::from(whole && number % 1000 != 0)]
                 .format(instant, zone),
