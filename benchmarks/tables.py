@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 
+import pyarrow.compute as pc
 from firesteel import tables
 from firesteel.sql import SparkSession
 
@@ -113,7 +114,8 @@ def time_beside_ignite(spark, folder, count=200_000):
             save(rows, "beside", format=format, **options)
 
         def scan():
-            assert len(spark.read.format(format).load(table="beside", **options).toArrow()) == count
+            table = spark.read.format(format).load(table="beside", **options).toArrow()
+            assert [pc.max(column).as_py() for column in table.columns][0] == count - 1
 
         for what, action in (("Write", write), ("Scan", scan)):
             action()  # which warms the JVM

@@ -63,6 +63,15 @@ def test_the_argument_comes_before_the_setting_and_that_before_the_variable(item
     assert tables.list() == ["items"]
 
 
+def test_tasks_use_the_store_of_the_driver(items, tmp_path):
+    spark = SparkSession.active()
+    keys = spark.sparkContext.parallelize([1, 2])
+    assert keys.map(lambda key: tables.get("items", key)).collect() == ITEMS
+    spark.conf.set(SETTING, str(tmp_path / "other"))
+    write(spark.range(2), "items", primaryKeyFields="id")
+    assert keys.map(lambda key: tables.get("items", key)).collect() == [(1,), None]
+
+
 @pytest.mark.parametrize("folder", ["", "s3://bucket/tables", __file__])
 def test_a_store_must_be_a_local_folder(folder):
     with refused(SETTING):
