@@ -2,8 +2,9 @@
 
     python benchmarks/intervals.py [--seeds 1000] [WORD ...]
 
-Only the cases whose names hold every WORD are run. The exit status is 1 if a share lies outside
-93 to 97%. An exact interval does so by chance once in 200 cases of 1,000 seeds.
+Only the cases whose names hold every WORD are run. Over 1,000 seeds, even an exact interval
+lies outside 93 to 97% once in 300 cases. So such a case is also run on the next 4,000, and the exit
+status is 1 if it lies outside there too.
 """
 
 import argparse
@@ -59,6 +60,11 @@ def cases(spark):
         yield f"mean, {name}", GEOMETRIC_ASIAN, lambda s, d=own: sim.estimate(asian(TRIALS, s, **d))
         yield f"run_until, {name}", GEOMETRIC_ASIAN, lambda s, d=own: until(s, d)
 
+    def european(seed):  # one unbounded dimension, which gives Sobol's replicates most skew
+        return sim.estimate(sim.european_option(spark, TRIALS, **OPTION, method="sobol", seed=seed))
+
+    yield "mean, sobol, European option", call_price(DRIFT, VOLATILITY**2), european
+
     z = NORMAL.inv_cdf(0.95)
     risks = {
         "probability": (0.05, lambda df: sim.probability(df, df.loss > z * LOSS_DEVIATION)),
@@ -106,9 +112,14 @@ def main():
     missed = False
     for name, truth, estimate in cases(spark):
         if all(word in name for word in arguments.words):
-            share = covered(truth, estimate, range(arguments.seeds))
-            missed |= not 0.93 <= share <= 0.97
-            print(f"{name:40}{share:7.1%}", flush=True)
+            seeds = arguments.seeds
+            share = covered(truth, estimate, range(seeds))
+            line = f"{name:40}{share:7.1%}"
+            if not 0.93 <= share <= 0.97:
+                share = covered(truth, estimate, range(seeds, 5 * seeds))
+                line += f", and {share:.1%} over the next {4 * seeds:,} seeds"
+                missed |= not 0.93 <= share <= 0.97
+            print(line, flush=True)
     return int(missed)
 
 

@@ -35,7 +35,7 @@ def test_monte_carlo(sockets):
     printed, shown = execute("1-monte-carlo.ipynb", sockets)
     mean = int(re.search(r"mean after 30 years: ([\d,]+)", printed)[1].replace(",", ""))
     assert mean == pytest.approx(4_279_438, rel=0.02)
-    assert shown.count(PLOT) == 2 and "text/html" in shown
+    assert shown.count(PLOT) == 4 and "text/html" in shown
 
 
 def test_how_it_runs(sockets):

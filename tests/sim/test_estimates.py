@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from firesteel import sim
-from firesteel.sql import SparkSession
+from firesteel.sql import SparkSession, Window
 from firesteel.sql import functions as F
 from scipy import stats
 
@@ -68,8 +68,11 @@ def test_many_pairs_are_dealt_into_blocks(spark):
 def test_sobol_replicates_are_the_units(spark):
     df = option(spark, method="sobol", replicates=8)
     means = column(df).reshape(-1, 8).mean(axis=0)
-    expected = stats.t.interval(0.9, 7, means.mean(), stats.sem(means))
-    assert sim.estimate(df).interval(0.9) == pytest.approx(expected)
+    found = sim.estimate(df)
+    assert (found.mean, found.stderr) == pytest.approx((means.mean(), stats.sem(means)))
+    widening = 1 + 1.08 * stats.skew(means) ** 2 / 8
+    reach = stats.t.ppf(0.975, 7) * found.stderr * widening
+    assert found.interval().high - found.mean == pytest.approx(reach, 1e-3)
 
 
 @pytest.mark.parametrize(
@@ -92,6 +95,14 @@ def test_the_method_is_remembered(spark, design, tmp_path):
     spark.catalog.dropTempView("remembered_trials")
 
 
+def test_a_cache_spares_the_model(spark):
+    calls = spark.sparkContext.accumulator(0)
+    counted = F.udf(lambda value: calls.add(1) or value, "double")
+    df = option(spark, 100).select(counted("value").alias("value")).cache()
+    assert sim.estimate(df) == sim.estimate(df) == sim.estimate(option(spark, 100))
+    assert calls.value == 100
+
+
 def test_a_filter_may_split_pairs(spark):
     df = option(spark, method="antithetic")
     values = column(df).reshape(-1, 2)
@@ -111,6 +122,13 @@ def test_copies_of_a_trial_add_nothing(spark):
     ):
         assert sim.estimate(copies).stderr == pytest.approx(stderr)
     assert sim.estimate(df.union(df), independent=True).stderr < stderr / 1.4
+
+
+def test_runs_of_two_seeds_are_pooled(spark):
+    runs = [option(spark, seed=seed, method="sobol", replicates=8) for seed in (1, 2)]
+    means = np.concatenate([column(run) for run in runs]).reshape(-1, 8).mean(axis=0)
+    found = sim.estimate(runs[0].union(runs[1]))
+    assert (found.mean, found.stderr) == pytest.approx((means.mean(), stats.sem(means)))
 
 
 def test_a_sweep_shares_its_trials(spark):
@@ -139,6 +157,9 @@ def test_no_error_bar_is_made_up(spark):
     with pytest.raises(ValueError, match="no longer belong to one trial.*independent=True"):
         sim.estimate(totals)
     assert sim.estimate(totals, independent=True).count == 16
+    running = F.avg("value").over(Window.orderBy("trial"))
+    with pytest.raises(ValueError, match="no longer belong to one trial"):
+        sim.estimate(df.withColumn("value", running))
     other = option(spark, 64, method="sobol").select("trial", "delta")
     with pytest.raises(ValueError, match="antithetic and sobol"):
         sim.estimate(df.drop("delta").join(other, "trial"), "value + delta")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, overload
 
@@ -112,7 +112,7 @@ class Fit:
 
 def mean_of(sample: Sample, key: Key, found: Moments) -> Estimate:
     fitted = fit(sample, key, found)
-    student = fitted.student
+    student = replace(fitted.student, squared_skew=_squared_skew(found, fitted))
     method = sample.method + (" with a control variate" if fitted.controls == 1 else "")
     method += f" with {fitted.controls} control variates" if fitted.controls > 1 else ""
     if not found.is_binary:
@@ -129,6 +129,19 @@ def mean_of(sample: Sample, key: Key, found: Moments) -> Estimate:
         size = share * (1 - share) / fitted.variance
         bounds = Proportion(float(share), float(size), fitted.freedom)
     return Estimate(float(share), student.stderr, found.count, method, bounds)
+
+
+def _squared_skew(found: Moments, fitted: Fit) -> float:
+    """Of Sobol's replicates. Each one's error comes mostly from its farthest point."""
+    residuals = [
+        sum(
+            weight * (Fraction(total) - mean * int(count))
+            for weight, total, mean in zip(fitted.weights, totals, found.means, strict=True)
+        )
+        for *totals, count in found.replicates
+    ]
+    second, third = (sum(own**power for own in residuals) for power in (2, 3))
+    return float(len(residuals) * third**2 / second**3) if second else 0.0
 
 
 def fit(sample: Sample, key: Key, found: Moments) -> Fit:

@@ -50,14 +50,21 @@ def _mass(angle: float, freedom: int) -> float:
 
 @dataclass(frozen=True)
 class Student:
-    """For a mean."""
+    """For a mean.
+
+    A few skewed units make Student's interval too narrow. Given their `squared_skew`, it widens
+    by the skewness term of the Edgeworth expansion of the t statistic.
+    """
 
     centre: float
     stderr: float
     freedom: int
+    squared_skew: float = 0.0
 
     def at(self, level: float) -> tuple[float, float]:
-        reach = critical(level, self.freedom) * self.stderr
+        z = critical(level, math.inf)
+        widening = self.squared_skew * max(z**4 + 2 * z**2 - 3, 0) / (18 * (self.freedom + 1))
+        reach = critical(level, self.freedom) * self.stderr * (1 + widening)
         return self.centre - reach, self.centre + reach
 
 

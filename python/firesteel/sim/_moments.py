@@ -28,7 +28,8 @@ class Moments:
     """Of `y` and the controls in one group.
 
     `scatter[i][j]` sums, over the `blocks`, the products of their total deviations from the
-    `means`. `units` is how many independent chances a rare event has had.
+    `means`. `units` is how many independent chances a rare event has had. Sobol's
+    `replicates` are few, so each is kept, as its totals and then its count.
     """
 
     count: int
@@ -37,6 +38,7 @@ class Moments:
     means: list[Fraction]
     scatter: list[list[Fraction]]
     is_binary: bool
+    replicates: Sequence[Sequence[float]] = ()
 
 
 def products(first: Column, second: Column | None = None) -> Column:
@@ -122,6 +124,8 @@ def _of_blocks(sample: Sample) -> dict[Key, Moments]:
     totals = totals.withColumns(rounded | {"weight": F.col("size").cast("double")})
     extras = {"count": F.count("*"), "least": F.min("min_y"), "greatest": F.max("max_y")}
     extras |= {"first": F.min("min_unit"), "last": F.max("max_unit")}
+    if sample.method == "sobol":
+        extras["replicates"] = F.collect_list(F.array(*sample.values, "weight"))
     found = {}
     for key, sums, cross, extra in _sums(sample, totals, [*sample.values, "weight"], extras):
         count, blocks = int(sums.pop()), extra["count"]
@@ -140,7 +144,8 @@ def _of_blocks(sample: Sample) -> dict[Key, Moments]:
         units = blocks
         if sample.method == "sobol" or (blocks == _BLOCKS and sample.method != "clustered"):
             units = min(count, extra["last"] - extra["first"] + 1)
-        found[key] = Moments(count, blocks, units, means, scatter, _is_binary(sample, extra))
+        is_binary, replicates = _is_binary(sample, extra), extra.get("replicates", ())
+        found[key] = Moments(count, blocks, units, means, scatter, is_binary, replicates)
     return found
 
 
@@ -190,11 +195,12 @@ def no_rows(sample: Sample) -> TooFewRows:
 def report_bad_values(sample: Sample) -> NoReturn:
     """Looks again, to say which column holds what is not a finite number, and where."""
     names = [sample.name, *(control.name for control in sample.controls)]
-    has_trials = sample.trials is not None
+    has_trials = sample.numbered is not None
+    rows = sample.rows if sample.numbered is None else sample.numbered
     for name, value in zip(names, map(F.col, sample.values), strict=True):
         kind = F.when(value.isNull(), "null").when(F.isnan(value), "NaN")
         kind = kind.when(F.abs(value) == math.inf, "infinite").alias("kind")
-        bad = sample.rows.select(kind, (F.col("trial") if has_trials else F.lit(0)).alias("trial"))
+        bad = rows.select(kind, (F.col("trial") if has_trials else F.lit(0)).alias("trial"))
         counts = bad.dropna(subset="kind").groupBy("kind").agg(F.count("*"), F.min("trial"))
         for what, count, trial in sorted(counts.collect()):
             raise ValueError(

@@ -83,7 +83,7 @@ def plot_convergence(
     """
     plotly = require("plotly.graph_objects", "sim.plot_convergence")
     level = fraction("level", level)
-    sample = sample_of(df, column, None, controls, independent).kept()
+    sample = sample_of(df, column, None, controls, independent)
     final = means(sample)[()]
     found = {}
     stages = _by_stage(sample, "control" in final.method)
@@ -107,7 +107,8 @@ def plot_convergence(
 
 def _by_stage(sample: Sample, is_controlled: bool) -> Sample:
     """Grouped by the powers of two that a row's trial lies below. Most rows lie below few."""
-    rows, trials, position = sample.rows, sample.trials, F.col("trial")
+    rows = sample.rows if sample.numbered is None else sample.numbered
+    trials, position = sample.trials, F.col("trial")
     if trials is None:
         partition = F.spark_partition_id()
         sizes = dict(map(tuple, rows.groupBy(partition).count().collect()))

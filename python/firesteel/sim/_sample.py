@@ -54,6 +54,7 @@ class Sample:
     replicates: int = 1
     repeats: bool = False
     trials: int | None = None
+    numbered: DataFrame | None = None  # the rows of a simulation, always with `trial`
 
     @property
     def keys(self) -> list[str]:
@@ -222,7 +223,7 @@ def _with_design(sample: Sample) -> Sample:
     if any(rows is None for _, rows in found):
         raise ValueError(
             f"the rows of `{sample.name}` no longer belong to one trial each, as after an "
-            f"aggregate or a step in Python, so their error bar can't be known. {_REMEDY}"
+            f"aggregate, a window or a step in Python, so their error bar can't be known. {_REMEDY}"
         )
     method, replicates = _common_method([design for design, _ in found])
     numbered = found[0][1]
@@ -232,9 +233,11 @@ def _with_design(sample: Sample) -> Sample:
         _check_alignment(rows, sample.name)
     repeats = sample.rows._frame.repeats(DESIGN_KEY) or any(design.sweep for design, _ in found)
     trials = max(design.trials for design, _ in found)
-    return replace(
-        sample, rows=rows, method=method, replicates=replicates, repeats=repeats, trials=trials
+    sample = replace(
+        sample, method=method, replicates=replicates, repeats=repeats, trials=trials, numbered=rows
     )
+    # To fetch a column that was dropped would pass by a cache of the rest.
+    return sample if sample.has_independent_rows else replace(sample, rows=rows)
 
 
 def _common_method(found: list[Design]) -> tuple[str, int]:
