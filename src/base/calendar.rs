@@ -38,6 +38,7 @@ impl Civil {
 }
 
 /// Days since 1970 of a month from 1 to 12; the day may run past the month's end.
+#[inline]
 pub fn days_of(year: i64, month: i64, day: i64) -> i64 {
     let shifted = year - i64::from(month <= 2);
     let (era, year) = (shifted.div_euclid(400), shifted.rem_euclid(400));
@@ -45,11 +46,13 @@ pub fn days_of(year: i64, month: i64, day: i64) -> i64 {
 }
 
 /// Days since 1970, if there is such a date.
+#[inline(always)]
 pub fn date_of(year: i64, month: i64, day: i64) -> Option<i64> {
     let exists = year.abs() < 1 << 30 && (1..=12).contains(&month) && (1..=month_length(year, month)).contains(&day);
     exists.then(|| days_of(year, month, day)).filter(|days| i32::try_from(*days).is_ok())
 }
 
+#[inline]
 pub fn month_length(year: i64, month: i64) -> i64 {
     match month {
         2 => 28 + i64::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),

@@ -27,7 +27,12 @@ pub trait Lanes {
 }
 
 /// A closure as [`Lanes`].
-pub struct Inlined<F>(pub F);
+pub struct Inlined<F>(F);
+
+/// The bound makes the closure one that is called once, with no shim that would stay out of line.
+pub fn inlined<T, F: FnOnce() -> T>(work: F) -> Inlined<F> {
+    Inlined(work)
+}
 
 impl<T, F: FnOnce() -> T> Lanes for Inlined<F> {
     type Output = T;
@@ -41,7 +46,7 @@ impl<T, F: FnOnce() -> T> Lanes for Inlined<F> {
 /// Evaluates an expression with the best instruction set. Only what is inlined into it gains.
 macro_rules! vectorised {
     ($work:expr) => {
-        $crate::base::dispatch::BEST.run($crate::base::dispatch::Inlined(
+        $crate::base::dispatch::BEST.run($crate::base::dispatch::inlined(
             #[inline(always)]
             || $work,
         ))
@@ -70,6 +75,7 @@ impl InstructionSet {
             (
                 Set::Avx2,
                 is_x86_feature_detected!("avx2")
+                    && is_x86_feature_detected!("fma")
                     && is_x86_feature_detected!("bmi2")
                     && is_x86_feature_detected!("popcnt"),
             ),
@@ -104,7 +110,7 @@ impl InstructionSet {
             work.run()
         }
         #[cfg(target_arch = "x86_64")]
-        #[target_feature(enable = "avx2,popcnt,bmi2")]
+        #[target_feature(enable = "avx2,fma,popcnt,bmi2")]
         fn avx2<L: Lanes>(work: L) -> L::Output {
             work.run()
         }

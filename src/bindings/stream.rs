@@ -78,5 +78,5 @@ pub fn stream_words(state: [u64; 4], count: usize) -> Vec<u64> {
 
 #[pyfunction]
 pub fn normals_from_words(first: Vec<u64>, second: Vec<u64>) -> Vec<(f64, f64)> {
-    first.into_iter().zip(second).map(|(first, second)| normal::pair(first, second)).collect()
+    first.into_iter().zip(second).map(|(first, second)| normal::pair::<false>(first, second)).collect()
 }

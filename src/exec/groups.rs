@@ -9,11 +9,11 @@ use datafusion_physical_plan::aggregates::group_values::{GroupValues, new_group_
 use datafusion_physical_plan::aggregates::order::GroupClustering;
 
 use super::words::{self, WordTable};
-use crate::base::{Batch, Result, integer_bounds};
+use crate::base::{Batch, Result, integer_bounds, mask_of};
 use crate::functions::compare::canonical;
 
 /// How many places an array of numbers may have for each row that it has seen.
-const SPARSEST: usize = 64;
+const SPARSEST: usize = 256;
 const MOST_PLACES: usize = 1 << 23;
 
 enum Table {
@@ -108,17 +108,18 @@ impl Groups {
             Table::Dense(least, places) => with_integers!(
                 keys.columns[0],
                 |values| {
-                    self.firsts.resize(rows + 1, 0);
-                    // With no branch on what is loaded, the loads overlap.
-                    let (known, mut count) = (self.count as u32, self.count as u32);
-                    self.numbers.extend(values.iter().enumerate().map(|(row, value)| {
-                        let place = &mut places[(i64::from(*value) - *least) as usize];
-                        self.firsts[(count - known) as usize] = row as u32;
-                        count += u32::from(*place == 0);
-                        *place = std::hint::select_unpredictable(*place == 0, count, *place);
-                        *place as usize - 1
-                    }));
-                    self.firsts.truncate((count - known) as usize);
+                    // Looking up all rows first lets their loads overlap. A new key gives the greatest number.
+                    let place = |value| (i64::from(value) - *least) as usize;
+                    self.numbers.extend(values.iter().map(|value| (places[place(*value)] as usize).wrapping_sub(1)));
+                    let unknown = mask_of(&self.numbers, |number| number == usize::MAX);
+                    for row in unknown.set_indices() {
+                        let own = &mut places[place(values[row])];
+                        if *own == 0 {
+                            self.firsts.push(row as u32);
+                            *own = (self.count + self.firsts.len()) as u32;
+                        }
+                        self.numbers[row] = *own as usize - 1;
+                    }
                 },
                 ()
             ),

@@ -138,6 +138,11 @@ impl Describer<'_> {
                         {
                             format!("{name}({},{})", attr.name, self.expr(value))
                         }
+                        (None, [column, values @ ..])
+                            if let (Some("_in"), Some(attr)) = (filter.called(), column.attr()) =>
+                        {
+                            format!("In({}, {})", attr.name, listed(values.iter().map(|value| self.expr(value))))
+                        }
                         _ => self.expr(filter),
                     };
                     details.push(("Location", listed(source.roots().iter().map(|root| root.display().to_string()))));

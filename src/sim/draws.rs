@@ -29,7 +29,7 @@ fn bridge(steps: usize) -> Vec<Span> {
     spans
 }
 
-pub struct Draws {
+pub struct Draws<const FUSED: bool> {
     design: Design,
     streams: Streams,
     signs: [f64; LANES],
@@ -42,10 +42,10 @@ pub struct Draws {
     taken: usize,
 }
 
-impl Draws {
+impl<const FUSED: bool> Draws<FUSED> {
     /// With `steps`, the draws are that many steps in time.
     #[inline(always)]
-    pub fn new(design: Design, steps: Option<usize>) -> Draws {
+    pub fn new(design: Design, steps: Option<usize>) -> Self {
         let bridge = steps.filter(|steps| design.method == Method::Sobol && *steps > 0).map(bridge).unwrap_or_default();
         Draws {
             design,
@@ -116,7 +116,7 @@ impl Draws {
             return self.spare;
         }
         lanes!(|lane| {
-            let (first, second) = normal::pair(self.streams.next(lane), self.streams.next(lane));
+            let (first, second) = normal::pair::<FUSED>(self.streams.next(lane), self.streams.next(lane));
             self.spare[lane] = second * self.signs[lane];
             first * self.signs[lane]
         })

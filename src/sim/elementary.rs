@@ -11,19 +11,20 @@ pub fn uniform(word: u64) -> f64 {
     f64::from_bits(ONE | word >> 12) - (1.0 - f64::EPSILON / 2.0)
 }
 
+/// Fusing a product with a sum is quicker. It rounds once, which IEEE 754 defines as exactly.
 #[inline(always)]
-pub fn series<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
+pub fn series<const FUSED: bool, const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
     let (mut sum, mut at) = (coefficients[N - 1], N - 1);
     while at > 0 {
         at -= 1;
-        sum = sum * x + coefficients[at];
+        sum = if FUSED { sum.mul_add(x, coefficients[at]) } else { sum * x + coefficients[at] };
     }
     sum
 }
 
 /// Splits off a power of two so that the rest, m, is near 1, where ln m = 2 atanh((m-1)/(m+1)).
 #[inline(always)]
-pub fn logarithm(x: f64) -> f64 {
+pub fn logarithm<const FUSED: bool>(x: f64) -> f64 {
     const LOW: u64 = FRAC_1_SQRT_2.to_bits();
     const TWO_TO_52: f64 = (1u64 << 52) as f64;
     let shifted = x.to_bits() + (ONE - LOW);
@@ -31,7 +32,7 @@ pub fn logarithm(x: f64) -> f64 {
     let rest = f64::from_bits((shifted & FRACTION) + LOW);
     let ratio = (rest - 1.0) / (rest + 1.0);
     let odd = [2.0, 2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0, 2.0 / 11.0, 2.0 / 13.0, 2.0 / 15.0];
-    exponent * LN_2 + ratio * series(ratio * ratio, odd)
+    exponent * LN_2 + ratio * series::<FUSED, _>(ratio * ratio, odd)
 }
 
 /// Splits off a power of two, and takes Padé's approximant of the rest. It errs by less than 1e-13.
@@ -45,6 +46,7 @@ pub fn exponential(x: f64) -> f64 {
     let rounded = x * LOG2_E + ROUNDER;
     let rest = x - (rounded - ROUNDER) * LN_2;
     let square = rest * rest;
-    let (even, odd) = (series(square, [30_240.0, 3360.0, 30.0]), rest * series(square, [15_120.0, 420.0, 1.0]));
+    let (even, odd) =
+        (series::<true, _>(square, [30_240.0, 3360.0, 30.0]), rest * series::<true, _>(square, [15_120.0, 420.0, 1.0]));
     (even + odd) / (even - odd) * f64::from_bits(rounded.to_bits() << 52)
 }

@@ -61,7 +61,7 @@ impl Kernel for Loss {
         let tails = self.freedom.and_then(|freedom| Some((freedom - 2.0, ChiSquared::new(freedom).ok()?)));
         let (seed, pairing) = (mix(run.design.seed), u64::from(run.design.method == Method::Antithetic));
         let mut out = Columns::new(&run, self.returns.then_some(rows.len()));
-        let (mut draws, has_returns) = (Draws::new(run.design, None), out.has_arrays());
+        let (mut draws, has_returns) = (Draws::<true>::new(run.design, None), out.has_arrays());
         for first in run.trials.step_by(LANES) {
             draws.start(first);
             for shock in &mut shocks {
@@ -98,7 +98,7 @@ impl Kernel for Loss {
 fn weighted(weights: &[f64], shocks: &[[f64; LANES]]) -> [f64; LANES] {
     let mut sum = [0.0; LANES];
     for (weight, shock) in weights.iter().zip(shocks) {
-        sum = lanes!(|lane| sum[lane] + weight * shock[lane]);
+        sum = lanes!(|lane| weight.mul_add(shock[lane], sum[lane]));
     }
     sum
 }

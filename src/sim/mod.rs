@@ -2,7 +2,7 @@
 //!
 //! A trial's numbers depend on the seed and the trial's number alone. Each kernel is one source
 //! over arrays of lanes, compiled once for each instruction set. It uses only operations that
-//! IEEE 754 rounds exactly, and no fused multiply-add, so every set gives the same bits.
+//! IEEE 754 rounds exactly, and fuses none unasked, so every set gives the same bits.
 
 /// An array of a value for each lane. A closure would not be compiled for the caller's instruction set.
 macro_rules! lanes {

@@ -8,17 +8,17 @@ use super::elementary::{logarithm, series, uniform};
 
 /// Two independent standard normal draws.
 #[inline(always)]
-pub fn pair(first: u64, second: u64) -> (f64, f64) {
-    let radius = (-2.0 * logarithm(uniform(first))).sqrt();
+pub fn pair<const FUSED: bool>(first: u64, second: u64) -> (f64, f64) {
+    let radius = (-2.0 * logarithm::<FUSED>(uniform(first))).sqrt();
     // An angle within 45 degrees of an axis; two spare bits choose the axis and its direction.
     let angle = (uniform(second) - 0.5) * FRAC_PI_2;
     let square = angle * angle;
     let sine = angle
-        * series(
+        * series::<FUSED, _>(
             square,
             [1.0, -1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0, -1.0 / 39_916_800.0, 1.0 / 6_227_020_800.0],
         );
-    let cosine = series(
+    let cosine = series::<FUSED, _>(
         square,
         [
             1.0,
@@ -86,9 +86,9 @@ pub fn quantile(share: f64) -> f64 {
         ],
     ];
     let offset = share - 0.5;
-    let (near, far) = (0.180625 - offset * offset, (-logarithm(0.5 - offset.abs())).sqrt() - 1.6);
-    let centre = (offset * series(near, CENTRE[0]), series(near, CENTRE[1]));
-    let tail = (series(far, TAIL[0]).copysign(offset), series(far, TAIL[1]));
+    let (near, far) = (0.180625 - offset * offset, (-logarithm::<true>(0.5 - offset.abs())).sqrt() - 1.6);
+    let centre = (offset * series::<true, _>(near, CENTRE[0]), series::<true, _>(near, CENTRE[1]));
+    let tail = (series::<true, _>(far, TAIL[0]).copysign(offset), series::<true, _>(far, TAIL[1]));
     let (above, below) = if near >= 0.0 { centre } else { tail };
     above / below
 }

@@ -124,7 +124,7 @@ impl Contract {
             _ => Barrier { growth: 0.0, side: 0.0, spot, volatility, motion },
         };
         let mut out = Columns::new(&run, self.paths.then_some(steps + 1));
-        let mut draws = Draws::new(run.design, Some(steps));
+        let mut draws = Draws::<true>::new(run.design, Some(steps));
         for first in run.trials.step_by(LANES) {
             if steps == 1 {
                 draws.start_single(first)
@@ -140,7 +140,7 @@ impl Contract {
             }
             for number in 1..=steps {
                 let (draw, before) = (draws.next(), (growth, by_volatility));
-                growth = lanes!(|lane| growth[lane] + (motion.drift + motion.deviation * draw[lane]));
+                growth = lanes!(|lane| growth[lane] + draw[lane].mul_add(motion.deviation, motion.drift));
                 by_volatility = lanes!(|lane| by_volatility[lane] + (motion.vega_drift + motion.root * draw[lane]));
                 match payoff {
                     Payoff::European => {}

@@ -36,7 +36,8 @@ impl Kernel for Portfolio {
     fn run(&self, run: Run) -> Result<Batch> {
         let Portfolio { initial, deposit, years, mean, stddev, paths } = *self;
         let mut out = Columns::new(&run, paths.then_some(years + 1));
-        let mut draws = Draws::new(run.design, Some(years));
+        // Fused, its results would differ in their last bits from those that users have.
+        let mut draws = Draws::<false>::new(run.design, Some(years));
         for first in run.trials.step_by(LANES) {
             draws.start(first);
             let mut values = [initial; LANES];

@@ -28,14 +28,6 @@ fn parts(number: f64) -> (u64, i64) {
     (fraction | u64::from(exponent != 0) << 52, exponent.max(1) - 1075)
 }
 
-/// Two numbers of 26 bits each, whose sum this is.
-#[inline(always)]
-fn halves(number: f64) -> (f64, f64) {
-    let scaled = number * 134_217_729.0;
-    let high = scaled - (scaled - number);
-    (high, number - high)
-}
-
 /// Whether each is 0, or so near to 1 that its products neither overflow nor lose digits.
 #[inline(always)]
 fn are_moderate(numbers: &[f64]) -> bool {
@@ -112,12 +104,11 @@ impl Sum {
                     terms[..left.len()].copy_from_slice(left);
                     self.add_block(&mut terms);
                 } else {
-                    // Dekker's product: the rounded one, and exactly what it lacks.
+                    // The rounded product, and exactly what it lacks.
                     let mut errors = [0.0; BLOCK];
                     for (((term, error), left), right) in terms.iter_mut().zip(&mut errors).zip(left).zip(right) {
-                        let ((a, b), (c, d)) = (halves(*left), halves(*right));
                         *term = left * right;
-                        *error = b * d - (((*term - a * c) - b * c) - a * d);
+                        *error = left.mul_add(*right, -*term);
                     }
                     self.add_block(&mut terms);
                     self.add_block(&mut errors);
