@@ -41,6 +41,3 @@ def as_text(value: Expr) -> Expr:
 def fields_of(frame: Frame, items: Sequence[Expr]) -> list[StructField]:
     """The names and types that `items` have over `frame`."""
     return schema_from_json(frame.select(items).schema).fields
-
-
-parse_schema = schema_from_json

@@ -1,8 +1,6 @@
 """The entry point to DataFrames and SQL."""
 
 import functools
-import getpass
-import os
 import threading
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Self
@@ -142,7 +140,7 @@ class SparkSession(NamesWhatIsMissing):
             return
         core = sparkContext._core
         settings = {
-            "spark.firesteel.user": _user(),
+            "spark.firesteel.user": sparkContext.sparkUser(),
             **dict(sparkContext.getConf().getAll()),
             **(options or {}),
         }
@@ -300,10 +298,3 @@ class SparkSession(NamesWhatIsMissing):
 
     def __exit__(self, *exception: object) -> None:
         self.stop()
-
-
-def _user() -> str:
-    try:
-        return os.environ.get("SPARK_USER") or getpass.getuser()
-    except (KeyError, OSError):  # a container may run under an id that has no name
-        return str(os.getuid())

@@ -4,8 +4,6 @@ import sys
 from typing import Any
 
 from firesteel import _alias
-from firesteel._paths import data_path as data_path
-from firesteel._paths import local_path as local_path
 from firesteel.errors import AnalysisException as AnalysisException
 from firesteel.errors import IllegalArgumentException as IllegalArgumentException
 from firesteel.errors import ParseException as ParseException
@@ -14,9 +12,6 @@ from firesteel.errors import QueryExecutionException as QueryExecutionException
 from firesteel.errors import SparkUpgradeException as SparkUpgradeException
 from firesteel.errors import StreamingQueryException as StreamingQueryException
 from firesteel.errors import UnknownException as UnknownException
-from firesteel.sql.arguments import expect as expect_type  # noqa: F401
-from firesteel.sql.quoting import quote_name as quote_name
-from firesteel.sql.quoting import quote_text as quote_text
 
 
 class ShownAsImported:
