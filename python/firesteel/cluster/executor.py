@@ -24,7 +24,7 @@ from firesteel.cluster import parcels
 from firesteel.cluster.fetching import Blocks, Inputs, Reader, Unreachable
 from firesteel.cluster.options import Options
 from firesteel.cluster.supplies import Supply
-from firesteel.errors import PySparkException
+from firesteel.errors import PySparkException, SparkException
 from firesteel.worker import launch
 
 Note = tuple[Any, ...]
@@ -94,7 +94,7 @@ class Executor:
         }
         environment = launch.environment(files, options.environment | node, seed)
         self._core = _core.Executor(launch.command(), environment, settings)
-        self._cores = cores
+        self._cores, self._address = cores, address
         self._transfers = ThreadPoolExecutor(16 * (cores + 1))
         self._stages: dict[int, _Stage] = {}
         self._supplied: dict[str, tuple[str, set[str]]] = {}
@@ -181,6 +181,10 @@ class Executor:
             return Starved(error.args[0])
         except PySparkException as error:
             return error.with_traceback(None)
+        except Exception as error:  # such as a full store; raising it would cost the executor
+            blocks.references.clear()
+            problem = f"A task failed on {self._address}: {type(error).__name__}: {error}"
+            return SparkException(problem, "EXECUTOR_FAILED")
 
     def exchange(self, meetings: list[str], news: dict[str, bytes]) -> dict[str, bytes]:
         """Hands a barrier stage the messages from other nodes, and gives those written here."""

@@ -8,12 +8,13 @@ note from which the other workers of that pass take the same one.
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from firesteel._portable import BINARY, locked, write_at
 
 _NOTES_KEPT = 32
 
@@ -34,17 +35,13 @@ class Ledger:
 
     @contextlib.contextmanager
     def _state(self) -> Iterator[dict[str, Any]]:
-        with open(os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600), "r+") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            try:
-                text = file.read()
-                state = json.loads(text) if text else {"next": self._start, "notes": []}
-                yield state
-                # One write that covers the old text, so a killed worker cannot leave half of it.
-                os.pwrite(file.fileno(), json.dumps(state).ljust(len(text)).encode(), 0)
-            finally:
-                # A worker forked meanwhile shares the lock, so closing would not release it.
-                fcntl.flock(file, fcntl.LOCK_UN)
+        flags = os.O_RDWR | os.O_CREAT | BINARY
+        with locked(f"{self._path}.lock"), open(os.open(self._path, flags, 0o600), "r+b") as file:
+            text = file.read()
+            state = json.loads(text) if text else {"next": self._start, "notes": []}
+            yield state
+            # One write that covers the old text, so a killed worker cannot leave half of it.
+            write_at(file.fileno(), json.dumps(state).ljust(len(text)).encode(), 0)
 
     def peek(self) -> Position:
         with self._state() as state:

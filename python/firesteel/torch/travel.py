@@ -41,8 +41,7 @@ def _arrive(sent: tuple[dict[str, Any], Parcel, Position]) -> BatchDataset:
         for source, target in zip(original.files, table.files, strict=True):
             os.link(source, target)
     except OSError:
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(parcel.unpack, str(table.folder.path)).result()
+        parcel.unpack(str(table.folder.path))
     _packed[table.folder] = parcel
     allow()
     dataset = object.__new__(BatchDataset)

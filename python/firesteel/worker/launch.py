@@ -5,7 +5,7 @@ import pickle
 import sys
 from typing import Any, NamedTuple
 
-from firesteel import _alias, _pickling
+from firesteel import _alias, _pickling, _store
 
 SEED_VARIABLE = "FIRESTEEL_SESSION_SEED"
 FILES_VARIABLE = "FIRESTEEL_FILES"
@@ -26,6 +26,7 @@ class Surroundings(NamedTuple):
     path: list[str]
     folder: str | None
     as_pyspark: bool
+    tables_folder: str
 
 
 def command() -> list[str]:
@@ -48,7 +49,8 @@ def environment(files: str, chosen: dict[str, str], seed: str) -> dict[str, str]
 
 def payload(task: Any, path: list[str]) -> bytes:
     """Two pickles in a row: the surroundings, then the task, which needs them to load."""
-    surroundings = Surroundings(path, _working_folder(), _alias.is_on())
+    tables = _store.chosen_by_program() or os.environ.get(_store.VARIABLE, "")
+    surroundings = Surroundings(path, _working_folder(), _alias.is_on(), tables)
     return pickle.dumps(surroundings) + _pickling.dumps(task)
 
 

@@ -14,7 +14,7 @@ import threading
 import time
 from typing import Any
 
-from firesteel import _alias, _core, _node, accumulators, broadcast
+from firesteel import _alias, _core, _node, _store, accumulators, broadcast
 from firesteel.files import SparkFiles
 from firesteel.taskcontext import TaskContext
 from firesteel.worker import launch
@@ -52,6 +52,7 @@ class _Worker:
         self._functions: dict[int, _Function] = {}
         self._surroundings: launch.Surroundings | None = None
         self._first_path = list(sys.path)
+        self._first_tables_folder = os.environ.get(_store.VARIABLE, "")
         self._batches_seen: dict[tuple[int, ...], int] = {}
 
     def serve(self) -> None:
@@ -100,6 +101,7 @@ class _Worker:
             return
         self._surroundings = surroundings
         sys.path[:] = dict.fromkeys([*map(_node.own_path, surroundings.path), *self._first_path])
+        os.environ[_store.VARIABLE] = surroundings.tables_folder or self._first_tables_folder
         if surroundings.as_pyspark:
             _alias.as_pyspark()
         for folder in filter(None, [surroundings.folder, _node.own_folder()]):
