@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from firesteel.taskcontext import BarrierTaskContext, BarrierTaskInfo, TaskContext
     from firesteel.util import InheritableThread, inheritable_thread_target, keyword_only, since
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "RDD",

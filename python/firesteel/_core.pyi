@@ -134,9 +134,11 @@ class Expr:
     `choice(weights)`, which gives a position. A null gives null, and a bad parameter an error.
     `_random_key(x)` makes an id of any value.
 
-    The aggregate `_exact_products(x, y)` sums `x * y` over doubles, the same in any order, to 190
-    bits below the largest term. It gives decimals `[k, a0, a1, ...]`, which stand for the sum of
-    `a_i * 2 ** (64 * (k + i))`; or `[]` after a NaN or an infinity.
+    `_named(text, x)` is `x`, shown as `text`.
+
+    The aggregate `_exact_products(x, y)` sums `x * y` over doubles, exactly. It gives decimals
+    `[k, a0, a1, ...]`, which stand for the sum of `a_i * 2 ** (64 * (k + i))`; or `[]` after a NaN or
+    an infinity.
     """
 
     @staticmethod

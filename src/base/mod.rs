@@ -11,6 +11,7 @@ pub mod dispatch;
 #[macro_use]
 mod integers;
 mod settings;
+pub mod system;
 mod type_json;
 mod types;
 mod value;

@@ -1,8 +1,6 @@
 //! A worker's end of its socket.
 #![allow(unsafe_code)]
 
-use std::os::fd::{AsRawFd, BorrowedFd};
-use std::os::unix::net::UnixStream;
 use std::sync::Mutex;
 
 use pyo3::prelude::*;
@@ -10,12 +8,13 @@ use pyo3::types::PyBytes;
 
 use super::table::PyTable;
 use crate::base::lock;
+use crate::base::system::{self, Socket};
 use crate::storage::wire;
 use crate::workers::message::{self, Assignment, Kind};
 
 #[pyclass(module = "firesteel._core", frozen)]
 pub struct Channel {
-    socket: UnixStream,
+    socket: Socket,
     /// Held while a message is sent, because a user's thread may print at any time.
     sending: Mutex<()>,
 }
@@ -37,21 +36,17 @@ impl Channel {
 }
 
 /// Ends the process when the driver has gone, even in the middle of an endless loop.
-fn exit_on_hangup(socket: UnixStream) {
-    let mut watched = libc::pollfd { fd: socket.as_raw_fd(), events: 0, revents: 0 };
-    // SAFETY: `poll` gets one valid entry, and `_exit` needs nothing.
-    unsafe {
-        while libc::poll(&mut watched, 1, -1) < 0 {}
-        libc::_exit(0)
-    }
+fn exit_on_hangup(socket: Socket) {
+    system::await_hangup(&socket);
+    // SAFETY: `_exit` needs nothing.
+    unsafe { libc::_exit(0) }
 }
 
 #[pymethods]
 impl Channel {
     #[new]
     fn new(descriptor: i32) -> PyResult<Self> {
-        // SAFETY: the descriptor is open during this call, which makes a copy of its own.
-        let socket = UnixStream::from(unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()?);
+        let socket = system::inherited_socket(descriptor)?;
         let watched = socket.try_clone()?;
         std::thread::spawn(move || exit_on_hangup(watched));
         Ok(Channel { socket, sending: Mutex::default() })

@@ -10,7 +10,7 @@ use pyo3::types::PyCapsule;
 
 use super::table::stream_capsule;
 use super::values::{from_python, to_python};
-use crate::base::{DataType, lock};
+use crate::base::{DataType, lock, system};
 use crate::tables::Snapshot;
 
 #[pyclass(name = "Snapshot", module = "firesteel._core", frozen, weakref)]
@@ -80,10 +80,7 @@ pub struct FileLock(Mutex<Option<File>>);
 impl FileLock {
     #[new]
     fn new(path: PathBuf) -> PyResult<Self> {
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        Ok(FileLock(Mutex::new(Some(options.read(true).write(true).create(true).open(path)?))))
+        Ok(FileLock(Mutex::new(Some(system::open_private(&path)?))))
     }
 
     fn try_lock(&self) -> PyResult<bool> {

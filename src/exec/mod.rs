@@ -12,6 +12,7 @@ mod sample;
 pub mod sort;
 mod spill;
 pub mod window;
+mod window_chunks;
 mod words;
 
 pub use operator::{Built, Mapped, Operator};

@@ -8,7 +8,9 @@ use arrow::array::{Array, ArrayRef, Float64Array, Int32Array, new_empty_array};
 use serde::{Deserialize, Serialize};
 
 use super::aggregate::accumulator;
+use super::window_chunks;
 use crate::base::{Batch, Error, Result, Stream, Value};
+use crate::functions::aggregate::Beyond;
 use crate::functions::compare::{canonical, same};
 use crate::plan::{Kind, Ranking, Window};
 use crate::runtime::Task;
@@ -44,23 +46,53 @@ fn each_row(runs: &[Range<usize>]) -> impl Iterator<Item = &Range<usize>> {
     runs.iter().flat_map(|run| std::iter::repeat_n(run, run.len()))
 }
 
-struct Sorted<'a> {
-    batch: &'a Batch,
+pub(super) struct Sorted<'a> {
+    pub batch: &'a Batch,
     partitions: Vec<Range<usize>>,
     /// The runs that the sort keys don't tell apart.
-    peers: Vec<Range<usize>>,
+    pub peers: Vec<Range<usize>>,
+    /// If these are some rows of one partition: how many come before them, and how many it has.
+    within: Option<(usize, usize)>,
 }
 
-impl Sorted<'_> {
+impl<'a> Sorted<'a> {
+    pub fn new(batch: &'a Batch, functions: &[Windowed], within: Option<(usize, usize)>) -> Result<Self> {
+        let Windowed { window, keys, .. } = &functions[0];
+        let partitions = runs(batch, &keys[..window.partition_keys])?;
+        Ok(Sorted {
+            batch,
+            partitions,
+            peers: runs(batch, &keys[..window.partition_keys + window.orders.len()])?,
+            within,
+        })
+    }
+
+    pub fn column(&self, own: &Windowed, beyond: &Beyond, task: &Task) -> Result<ArrayRef> {
+        match &own.function {
+            Kind::Aggregate { call, .. } => {
+                accumulator(call)?
+                    .over(&self.batch.select(&own.args).columns, &self.frames(own), beyond, &|| task.check())
+            }
+            Kind::Ranking(ranking) => self.rank(*ranking, own),
+            _ => Err(Error::internal("a window has no function")),
+        }
+    }
+
     /// Each row with its partition and its peers.
     fn rows(&self) -> impl Iterator<Item = (usize, (&Range<usize>, &Range<usize>))> {
         each_row(&self.partitions).zip(each_row(&self.peers)).enumerate()
     }
 
     fn frames(&self, own: &Windowed) -> Vec<Range<usize>> {
+        let [starts, ends] = self.edges(own);
+        starts.into_iter().zip(ends).map(|(start, end)| start..end.max(start)).collect()
+    }
+
+    /// Where each row's frame starts, and where it ends.
+    pub fn edges(&self, own: &Windowed) -> [Vec<usize>; 2] {
         let Window { partition_keys, orders, rows, edges } = &own.window;
         let mut bounds = own.keys[partition_keys + orders.len()..].chunks(2);
-        let [starts, ends] = [0, 1].map(|side| -> Vec<usize> {
+        [0, 1].map(|side| -> Vec<usize> {
             let pick = |run: &Range<usize>| [run.start, run.end][side];
             match edges[side] {
                 None => each_row(&self.partitions).map(pick).collect(),
@@ -106,20 +138,27 @@ impl Sorted<'_> {
                 }
                 Some(_) => each_row(&self.peers).map(pick).collect(),
             }
-        });
-        starts.into_iter().zip(ends).map(|(start, end)| start..end.max(start)).collect()
+        })
     }
 
     fn rank(&self, ranking: Ranking, own: &Windowed) -> Result<ArrayRef> {
         type Rule<'a, T> = &'a mut dyn FnMut(usize, &Range<usize>, &Range<usize>) -> T;
+        let placed = || {
+            self.rows().map(|(row, (partition, peers))| match self.within {
+                Some((before, all)) if ranking != Ranking::DenseRank => {
+                    (before + row, 0..all, before + peers.start..before + peers.end)
+                }
+                _ => (row, partition.clone(), peers.clone()),
+            })
+        };
         let whole = |rule: Rule<usize>| {
             Arc::new(Int32Array::from(
-                self.rows().map(|(row, (partition, peers))| rule(row, partition, peers) as i32 + 1).collect::<Vec<_>>(),
+                placed().map(|(row, partition, peers)| rule(row, &partition, &peers) as i32 + 1).collect::<Vec<_>>(),
             ))
         };
         let real = |rule: Rule<f64>| {
             Arc::new(Float64Array::from(
-                self.rows().map(|(row, (partition, peers))| rule(row, partition, peers)).collect::<Vec<_>>(),
+                placed().map(|(row, partition, peers)| rule(row, &partition, &peers)).collect::<Vec<_>>(),
             ))
         };
         let mut dense = 0;
@@ -182,55 +221,72 @@ impl Sorted<'_> {
     }
 }
 
-/// Whole window partitions, waiting for their functions. Only the columns that those use must be
-/// in memory; past the task's share, the rows themselves wait on disk.
+/// The same rows, with the columns that no function uses left empty.
+pub(super) fn used_columns(batch: &Batch, functions: &[Windowed]) -> Result<Batch> {
+    let is_used = |at: usize| functions.iter().any(|own| own.args.contains(&at) || own.keys.contains(&at));
+    let column = |(at, column): (usize, &ArrayRef)| {
+        if is_used(at) { column.clone() } else { new_empty_array(column.data_type()) }
+    };
+    Batch::new(batch.columns.iter().enumerate().map(column).collect(), batch.rows).compacted()
+}
+
+pub(super) fn beside(rows: Vec<Piece>, added: Batch) -> Stream {
+    let mut done = 0;
+    Box::new(Piece::stream(rows).map(move |rows| {
+        let mut rows = rows?;
+        rows.columns.extend(added.slice(done, rows.rows).columns);
+        done += rows.rows;
+        Ok(rows)
+    }))
+}
+
+/// Whole window partitions, waiting for their functions. Past the task's share the rows wait on
+/// disk, and in the end the columns that the functions use do too.
 #[derive(Default)]
 struct Waiting {
     used: Vec<Batch>,
+    used_bytes: usize,
+    /// Once those have grown too large, how many rows they had.
+    room: Option<usize>,
     rows: Vec<Piece>,
     bytes: usize,
 }
 
 impl Waiting {
     fn push(&mut self, batch: Batch, functions: &[Windowed], task: &Task) -> Result<()> {
-        let is_used = |at: usize| functions.iter().any(|own| own.args.contains(&at) || own.keys.contains(&at));
+        if batch.rows == 0 {
+            return Ok(());
+        }
+        let memory = &task.job.memory;
+        if self.used_bytes > memory.share / 2 && self.room.is_none() {
+            self.room = Some(std::mem::take(&mut self.used).iter().map(|used| used.rows).sum());
+        }
+        if self.room.is_none() {
+            let used = used_columns(&batch, functions)?;
+            // Working on a row takes some words beside it.
+            self.used_bytes += used.bytes() + 32 * used.rows;
+            self.used.push(used);
+        }
         self.bytes += batch.bytes();
-        let spills = self.bytes > task.job.memory.share;
-        let column = |(at, column): (usize, &ArrayRef)| match is_used(at) {
-            true => column.clone(),
-            false => new_empty_array(column.data_type()),
-        };
-        self.used.push(Batch::new(batch.columns.iter().enumerate().map(column).collect(), batch.rows).compacted()?);
-        self.rows.push(if spills { Piece::spilled(&batch, &task.job.memory)? } else { Piece::free(batch) });
+        self.rows.push(if self.bytes > memory.share / 2 {
+            Piece::spilled(&batch, memory)?
+        } else {
+            Piece::free(batch)
+        });
         Ok(())
     }
 
-    fn finish(self, functions: &[Windowed], task: &Task) -> Result<Stream> {
-        if self.rows.iter().all(|piece| piece.rows == 0) {
+    fn finish(self, functions: &Arc<[Windowed]>, task: &Arc<Task>) -> Result<Stream> {
+        if let Some(room) = self.room {
+            return window_chunks::window(self.rows, room / 2, functions.clone(), task.clone());
+        } else if self.rows.is_empty() {
             return Ok(Box::new(std::iter::empty()));
         }
-        let (batch, Windowed { window, keys, .. }) = (Batch::concat(&self.used)?, &functions[0]);
+        let batch = Batch::concat(&self.used)?;
         drop(self.used);
-        let partitions = runs(&batch, &keys[..window.partition_keys])?;
-        let sorted = Sorted {
-            partitions,
-            peers: runs(&batch, &keys[..window.partition_keys + window.orders.len()])?,
-            batch: &batch,
-        };
-        let column = |own: &Windowed| match &own.function {
-            Kind::Aggregate { call, .. } => {
-                accumulator(call)?.over(&batch.select(&own.args).columns, &sorted.frames(own), &|| task.check())
-            }
-            Kind::Ranking(ranking) => sorted.rank(*ranking, own),
-            _ => Err(Error::internal("a window has no function")),
-        };
-        let (added, mut done) = (Batch::new(functions.iter().map(column).collect::<Result<_>>()?, batch.rows), 0);
-        Ok(Box::new(Piece::stream(self.rows).map(move |rows| {
-            let mut rows = rows?;
-            rows.columns.extend(added.slice(done, rows.rows).columns);
-            done += rows.rows;
-            Ok(rows)
-        })))
+        let sorted = Sorted::new(&batch, functions, None)?;
+        let added = functions.iter().map(|own| sorted.column(own, &Beyond::default(), task));
+        Ok(beside(self.rows, Batch::new(added.collect::<Result<_>>()?, batch.rows)))
     }
 }
 
@@ -241,15 +297,19 @@ pub fn window(input: Stream, functions: Arc<[Windowed]>, task: Arc<Task>) -> Str
         let Some(batch) = batch else { return std::mem::take(&mut waiting).finish(&functions, &task) };
         let keys = &functions[0].keys[..functions[0].window.partition_keys];
         let key = |row: usize| keys.iter().map(|at| Value::at(&batch.columns[*at], row)).collect::<Vec<_>>();
-        // The batch's last partition may go on in the next batch.
-        let open = runs(&batch, keys)?.pop().unwrap_or_default();
-        let mut done = Waiting::default();
-        if std::mem::replace(&mut last_key, key(open.start)) != last_key {
-            waiting.push(batch.slice(0, open.start), &functions, &task)?;
-            done = std::mem::take(&mut waiting);
+        // The batch's first partition may have begun earlier, and its last may go on.
+        let partitions = runs(&batch, keys)?;
+        let continued =
+            if std::mem::replace(&mut last_key, key(batch.rows - 1)) == key(0) { partitions[0].end } else { 0 };
+        waiting.push(batch.slice(0, continued), &functions, &task)?;
+        if continued == batch.rows {
+            return Ok(Box::new(std::iter::empty()));
         }
-        waiting.push(batch.slice(open.start, open.len()), &functions, &task)?;
-        done.finish(&functions, &task)
+        let (open, mut whole) = (partitions[partitions.len() - 1].start, Waiting::default());
+        whole.push(batch.slice(continued, open - continued), &functions, &task)?;
+        let ended = std::mem::take(&mut waiting).finish(&functions, &task)?.chain(whole.finish(&functions, &task)?);
+        waiting.push(batch.slice(open, batch.rows - open), &functions, &task)?;
+        Ok(Box::new(ended))
     };
     let batches = input.filter(|batch| !batch.as_ref().is_ok_and(|batch| batch.rows == 0)).map(|batch| batch.map(Some));
     Box::new(

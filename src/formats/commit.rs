@@ -8,13 +8,12 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{CWD, RenameFlags, renameat_with};
 use serde::{Deserialize, Serialize};
 
 use super::chunks::unwritable;
 use super::journal::Journal;
 use super::store::Store;
-use crate::base::Result;
+use crate::base::{Result, system};
 
 const ROOM: &str = ".firesteel-";
 
@@ -76,7 +75,7 @@ impl Landing {
 
 /// Waits for a folder's lock. On a file system that has no locks, writers are not kept apart.
 fn locked(folder: &Path) -> io::Result<File> {
-    File::open(folder).inspect(|folder| drop(folder.lock()))
+    system::open_folder(folder).inspect(|folder| drop(folder.lock()))
 }
 
 /// Makes a room in `parent`, and removes those of writers that died.
@@ -91,14 +90,11 @@ fn new_room(parent: &Path) -> io::Result<(tempfile::TempDir, File)> {
     {
         // Between the two renames of a swap, a room holds the only copies.
         let precious = room.join("old").exists() && room.join("new").exists();
-        if !precious && File::open(&room).is_ok_and(|room| room.try_lock().is_ok()) {
+        if !precious && system::open_folder(&room).is_ok_and(|room| room.try_lock().is_ok()) {
             let _ = fs::remove_dir_all(room);
         }
     }
-    let room = tempfile::Builder::new()
-        .prefix(ROOM)
-        .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
-        .tempdir_in(parent)?;
+    let room = system::private_folder(ROOM, parent)?;
     fs::create_dir(room.path().join("new"))?;
     locked(room.path()).map(|in_use| (room, in_use))
 }
@@ -209,10 +205,10 @@ impl Staging {
         if self.mode != SaveMode::Overwrite || !self.target.exists() {
             return fs::rename(new, &self.target);
         }
-        if renameat_with(CWD, &new, CWD, &self.target, RenameFlags::EXCHANGE).is_ok() {
+        if system::exchange(&new, &self.target).is_ok() {
             return Ok(());
         }
-        // Some file systems, such as NFS, can't exchange two names.
+
         fs::rename(&self.target, &old)?;
         fs::rename(new, &self.target)
             .inspect_err(|_| self.room.disable_cleanup(fs::rename(&old, &self.target).is_err()))

@@ -54,10 +54,13 @@ impl Bucket {
         }))
     }
 
+    fn name(&self) -> &str {
+        self.base.rsplit('/').next().unwrap_or_default()
+    }
+
     /// One of Hadoop's `fs.s3a` settings; that for this bucket comes first.
     fn s3_setting(&self, name: &str) -> Option<&str> {
-        let bucket = self.base.rsplit('/').next().unwrap_or_default();
-        let keys = [format!("fs.s3a.bucket.{bucket}.{name}"), format!("fs.s3a.{name}")];
+        let keys = [format!("fs.s3a.bucket.{}.{name}", self.name()), format!("fs.s3a.{name}")];
         keys.iter().find_map(|key| self.settings.get(key).or(self.settings.get(&format!("spark.hadoop.{key}"))))
     }
 
@@ -84,7 +87,23 @@ impl Bucket {
                 .iter()
                 .find_map(|key| builder.get_config_value(key))
         };
-        match endpoint.or_else(from_environment) {
+        let endpoint = endpoint.or_else(from_environment);
+        // An address that is a number has no names below it.
+        let is_named = |endpoint: &String| {
+            endpoint.split_once("://").is_some_and(|(_, host)| {
+                host.split([':', '/'])
+                    .next()
+                    .is_some_and(|host| !host.starts_with('[') && host.parse::<std::net::Ipv4Addr>().is_err())
+            })
+        };
+        let in_host = self.s3_setting("path.style.access").is_some_and(|flag| flag.eq_ignore_ascii_case("false"))
+            && endpoint.as_ref().is_none_or(is_named);
+        if in_host {
+            builder = builder.with_virtual_hosted_style_request(true);
+        }
+        match endpoint.map(|endpoint| {
+            if in_host { endpoint.replacen("://", &format!("://{}.", self.name()), 1) } else { endpoint }
+        }) {
             // Only an endpoint that the user wrote so is spoken to in the clear.
             Some(endpoint) => builder
                 .with_allow_http(endpoint.starts_with("http://"))

@@ -331,8 +331,7 @@ impl<'a> Translator<'a> {
 /// The function of the C library that CPython itself calls, so that both give the same bits.
 fn library_function(name: &str) -> Option<usize> {
     let name = CString::new(name).ok()?;
-    // SAFETY: `dlsym` only reads the name.
-    Some(unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) } as usize).filter(|address| *address != 0)
+    Some(crate::base::system::c_function(&name)).filter(|address| *address != 0)
 }
 
 fn stream_method(name: &str) -> Option<usize> {

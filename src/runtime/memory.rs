@@ -5,12 +5,12 @@
 //! again. The rest is left for the copies that those make as they work, and for Python.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
+
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex};
 
-use crate::base::{Error, Result, Settings, lock};
+use crate::base::{Error, Result, Settings, lock, system};
 
 /// A file is given back only when all that is in it has been dropped, so none grows past this.
 const FILE_BYTES: u64 = 256 << 20;
@@ -45,7 +45,7 @@ pub fn keep_freed_memory() {
 /// If a file lies in memory, about how much more the machine and this process's cgroup can hold.
 #[cfg(target_os = "linux")]
 pub fn shared_memory_room(file: &File) -> Option<usize> {
-    rustix::fs::fstatfs(file).ok().filter(|system| system.f_type == libc::TMPFS_MAGIC)?;
+    rustix::fs::fstatfs(file).ok().filter(|own| own.f_type == libc::TMPFS_MAGIC)?;
     let figure = |path: &str, name: &str| {
         let text = std::fs::read_to_string(path).ok()?;
         text.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse::<usize>().ok())
@@ -101,8 +101,7 @@ pub struct Spilled {
 impl Spilled {
     pub fn read(&self) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.length];
-        self.file
-            .read_exact_at(&mut bytes, self.start)
+        system::read_at(&self.file, &mut bytes, self.start)
             .map_err(|cause| error!(Job, "SPILL_FAILED", "Rows that were spilled can't be read back: {cause}."))?;
         Ok(bytes)
     }
@@ -155,7 +154,7 @@ impl Memory {
             *open = Some((file.clone(), start + bytes.len() as u64));
             (file, start)
         };
-        file.write_all_at(bytes, start).map_err(|cause| self.failure(cause))?;
+        system::write_at(&file, bytes, start).map_err(|cause| self.failure(cause))?;
         Ok(Spilled { file, start, length: bytes.len() })
     }
 

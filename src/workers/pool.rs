@@ -1,12 +1,11 @@
 //! Starts workers as they are needed, and keeps them for later tasks.
 
 use std::collections::{HashMap, VecDeque};
-use std::os::fd::OwnedFd;
-use std::os::unix::{net::UnixStream, process::CommandExt};
 use std::process::{Child, Command};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use crate::base::system::{self, Socket};
 use crate::base::{Result, lock};
 use crate::runtime::PerProcess;
 
@@ -16,7 +15,7 @@ const KEPT_FUNCTIONS: usize = 32;
 const PATIENCE: Duration = Duration::from_millis(50);
 
 pub(super) struct Worker {
-    pub socket: UnixStream,
+    pub socket: Socket,
     pub process: Child,
     known: VecDeque<u64>,
 }
@@ -75,17 +74,11 @@ impl Workers {
     }
 
     fn start(&self) -> std::io::Result<Worker> {
-        let (socket, theirs) = UnixStream::pair()?;
+        let (socket, theirs) = Socket::pair()?;
         socket.set_read_timeout(Some(PATIENCE))?;
         let (program, arguments) = self.command.split_first().ok_or(std::io::ErrorKind::NotFound)?;
-        // In a group of its own, a worker does not get the terminal's Ctrl-C: the driver decides.
-        let process = Command::new(program)
-            .args(arguments)
-            .env_clear()
-            .envs(&self.environment)
-            .stdin(OwnedFd::from(theirs))
-            .process_group(0)
-            .spawn()?;
+        let mut command = Command::new(program);
+        let process = system::as_worker(command.args(arguments).env_clear().envs(&self.environment), theirs).spawn()?;
         Ok(Worker { socket, process, known: VecDeque::new() })
     }
 

@@ -1,7 +1,7 @@
 //! Runs a Python function in a worker, as a stream that reads other streams.
 
 use std::io::{self, Read};
-use std::os::unix::net::UnixStream;
+
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::message::{self, Assignment, Kind};
 use super::pool::{Worker, Workers};
 use crate::base::portable::{Handle, leave_behind};
+use crate::base::system::Socket;
 use crate::base::{Batch, DataType, Error, Field, Result, Stream, lock};
 use crate::runtime::{Event, Task};
 use crate::storage::{Table, wire};
@@ -122,13 +123,15 @@ struct Conversation {
 }
 
 /// Reads for as long as the task is wanted.
-struct Patient<'a>(&'a UnixStream, &'a Task);
+struct Patient<'a>(&'a Socket, &'a Task);
 
 impl Read for Patient<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             match self.0.read(buffer) {
-                Err(cause) if cause.kind() == io::ErrorKind::WouldBlock && self.1.check().is_ok() => {}
+                Err(cause)
+                    if matches!(cause.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut)
+                        && self.1.check().is_ok() => {}
                 outcome => return outcome,
             }
         }

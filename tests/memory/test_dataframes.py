@@ -59,7 +59,35 @@ def windowed(spark, window, skewed=False):
     )
 
 
+def framed(name):
+    """One function alone over all rows, so that no other's reach hides a fault in its own."""
+    return lambda spark: (
+        table(spark)
+        .selectExpr("id", "nullif(id div 700, 3) as step", "nullif(id * 7 % 1000, 0) as n")
+        .selectExpr("id", name)
+    )
+
+
+FRAMED = [
+    *(f"{name}() over (order by step)" for name in ["rank", "dense_rank", "cume_dist"]),
+    "percent_rank() over (order by step div 20)",
+    "ntile(7) over (order by id)",
+    "lag(n, 9000, -1) over (order by id)",
+    "lead(n, 3) over (order by id)",
+    "lag(step) ignore nulls over (order by id)",
+    "nth_value(n, 5000) over (order by id)",
+    "sum(n) over (order by step desc)",
+    "sum(n / 7) over (order by id)",
+    "first(n) over (order by id)",
+    "max(id) over (order by id rows between unbounded preceding and 9000 preceding)",
+    "count(n) over (order by step range between 12 preceding and 3 following)",
+    "count(n) over (order by step range between 20 following and 21 following)",
+    "sum(n) over (order by step range between current row and unbounded following)",
+    "last(n) over (order by id div 700 range between 2 preceding and unbounded following)",
+    "avg(n) over ()",
+]
 UNORDERED = {
+    **{name: framed(name) for name in FRAMED},
     "aggregate": lambda s: table(s).groupBy("text").agg(F.sum("id"), F.avg("key"), F.count("*")),
     "aggregate, skewed": lambda s: table(s, skewed=True).groupBy("key").agg(F.max("text")),
     "collect_list": lambda s: table(s).groupBy("key").agg(F.sort_array(F.collect_list("text"))),

@@ -58,6 +58,13 @@ pub fn entries() -> Vec<Entry> {
     .concat()
 }
 
+/// Partial values over further rows that every frame has, before and after those at hand.
+#[derive(Default)]
+pub struct Beyond {
+    pub before: Option<ArrayRef>,
+    pub after: Option<ArrayRef>,
+}
+
 /// The states of one aggregate for many groups. `groups` has each row's group, below `count`.
 pub trait Accumulator {
     fn add(&mut self, args: &[ArrayRef], groups: &[usize], count: usize) -> Result<()>;
@@ -77,7 +84,13 @@ pub trait Accumulator {
     fn finish(&mut self, count: usize) -> ArrayRef;
 
     /// The value over each range of rows. A frame that extends the last one costs only its new rows.
-    fn over(&self, args: &[ArrayRef], frames: &[Range<usize>], check: &dyn Fn() -> Result<()>) -> Result<ArrayRef>;
+    fn over(
+        &self,
+        args: &[ArrayRef],
+        frames: &[Range<usize>],
+        beyond: &Beyond,
+        check: &dyn Fn() -> Result<()>,
+    ) -> Result<ArrayRef>;
 }
 
 trait Fold {
@@ -154,18 +167,34 @@ impl<F: Fold> Accumulator for Folded<F> {
         out.finish()
     }
 
-    fn over(&self, args: &[ArrayRef], frames: &[Range<usize>], check: &dyn Fn() -> Result<()>) -> Result<ArrayRef> {
+    fn over(
+        &self,
+        args: &[ArrayRef],
+        frames: &[Range<usize>],
+        beyond: &Beyond,
+        check: &dyn Fn() -> Result<()>,
+    ) -> Result<ArrayRef> {
         let (mut add, mut out) = (F::adder(&self.call, args), Builder::new(&self.call.result, frames.len()));
-        let (mut state, mut held) = (F::State::default(), 0..0);
-        let mut value = F::value(&self.call, &state);
+        let merged = |mut state: F::State, partial: &Option<ArrayRef>| {
+            partial
+                .iter()
+                .try_for_each(|partial| F::merger(&self.call, std::slice::from_ref(partial))(&mut state, 0).map(drop))
+                .map(|()| state)
+        };
+        let finished = |state: &F::State| match beyond.after {
+            Some(_) => merged(state.clone(), &beyond.after).map(|whole| F::value(&self.call, &whole)),
+            None => Ok(F::value(&self.call, state)),
+        };
+        let start = merged(F::State::default(), &beyond.before)?;
+        let (mut state, mut held, mut value) = (start.clone(), 0..0, finished(&start)?);
         for frame in frames {
             if *frame != held {
                 check()?;
                 if frame.start != held.start || frame.end < held.end {
-                    (state, held) = (F::State::default(), frame.start..frame.start);
+                    (state, held) = (start.clone(), frame.start..frame.start);
                 }
                 (held.end..frame.end).try_for_each(|row| add(&mut state, row).map(drop))?;
-                (value, held) = (F::value(&self.call, &state), frame.clone());
+                (value, held) = (finished(&state)?, frame.clone());
             }
             out.push(&value);
         }

@@ -6,7 +6,7 @@ use arrow::array::{BooleanBufferBuilder, PrimitiveArray};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::{ArrowPrimitiveType, DataType as Stored, Decimal128Type, Float64Type, Int64Type};
 
-use super::Accumulator;
+use super::{Accumulator, Beyond};
 use crate::functions::entry::Start;
 use crate::functions::prelude::*;
 
@@ -157,7 +157,13 @@ impl<T: Total> Accumulator for Sums<T> {
         Arc::new(totals.with_data_type(self.general.finish(0).data_type().clone()))
     }
 
-    fn over(&self, args: &[ArrayRef], frames: &[Range<usize>], check: &dyn Fn() -> Result<()>) -> Result<ArrayRef> {
-        self.general.over(args, frames, check)
+    fn over(
+        &self,
+        args: &[ArrayRef],
+        frames: &[Range<usize>],
+        beyond: &Beyond,
+        check: &dyn Fn() -> Result<()>,
+    ) -> Result<ArrayRef> {
+        self.general.over(args, frames, beyond, check)
     }
 }
