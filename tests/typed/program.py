@@ -5,7 +5,7 @@
 from typing import assert_type
 
 import firesteel
-from firesteel import RDD, SparkContext, sim
+from firesteel import RDD, SparkContext, sim, tables
 from firesteel.ml import Pipeline, PipelineModel
 from firesteel.ml.feature import StandardScaler, StandardScalerModel, VectorAssembler
 from firesteel.ml.linalg import DenseVector
@@ -53,6 +53,12 @@ assert_type(scaler.mean, DenseVector)
 
 players = sim.casino(spark, 10, fund=100, stake=1, games=10, win_probability=0.5, seed=1)
 assert_type(players, DataFrame)
+draws = sim.trials(spark, lambda rng: rng.gauss(0, 1), 100, seed=1)
+assert_type(sim.estimate(draws, "value"), sim.Estimate)
+assert_type(sim.estimate(draws, "value").interval(0.99), tuple[float, float])
+
+assert_type(tables.get("readings", 1), Row | None)
+assert_type(firesteel.tables.list(), list[str])
 
 F.uper("district")  # type: ignore[attr-defined]
 F.upper("district", "surplus")  # type: ignore[call-arg]
