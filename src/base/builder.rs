@@ -1,12 +1,13 @@
 //! Makes an Arrow array of any stored type, a value at a time.
 
+use std::fmt::Write;
 use std::sync::Arc;
 
 use arrow::array::*;
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::DataType as Stored;
 
-use super::{DataType, Value, list_of, struct_of};
+use super::{DataType, Value, list_of, mask_of, struct_of};
 
 enum Values {
     Bool(BooleanBufferBuilder),
@@ -83,6 +84,14 @@ impl Builder {
         self.nulls.append_non_null();
     }
 
+    pub fn push_joined<'a>(&mut self, parts: impl Iterator<Item = &'a str>) {
+        if let Values::Text(values) = &mut self.values {
+            // Writing to a builder can't fail.
+            parts.for_each(|part| values.write_str(part).unwrap_or_default());
+        }
+        self.push_text("");
+    }
+
     pub fn push_null(&mut self) {
         self.nulls.append_null();
         match &mut self.values {
@@ -133,4 +142,24 @@ pub fn array_of(values: &[Value], data_type: &DataType) -> ArrayRef {
     let mut builder = Builder::new(data_type, values.len());
     values.iter().for_each(|value| builder.push(value));
     builder.finish()
+}
+
+pub fn nulls_at(absent: &[usize], rows: usize) -> NullBufferBuilder {
+    let mut nulls = NullBufferBuilder::new(rows);
+    nulls.append_n_non_nulls(rows);
+    absent.iter().for_each(|row| nulls.set_bit(*row, false));
+    nulls
+}
+
+/// Takes flags as 0 and 1, integers, or the bits of doubles.
+pub fn array_of_words(words: Vec<i64>, absent: &[usize], data_type: &DataType) -> ArrayRef {
+    let mut nulls = nulls_at(absent, words.len());
+    let values = match data_type.stored() {
+        Stored::Boolean => return Arc::new(BooleanArray::new(mask_of(&words, |word| word != 0), nulls.finish())),
+        stored if stored.is_floating() => {
+            Values::Float(words.into_iter().map(|word| f64::from_bits(word as u64)).collect(), stored)
+        }
+        stored => Values::Int(words, stored),
+    };
+    Builder { values, nulls }.finish()
 }

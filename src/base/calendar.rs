@@ -23,6 +23,7 @@ pub struct Civil {
 
 impl Civil {
     /// Howard Hinnant's `civil_from_days`.
+    #[inline]
     pub fn of(days: i64) -> Civil {
         let (era, day_of_era) = ((days + EPOCH).div_euclid(ERA), (days + EPOCH).rem_euclid(ERA));
         let year = (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / (ERA - 1)) / 365;
@@ -158,6 +159,7 @@ impl Zone {
     }
 
     /// Microseconds east of Greenwich at an instant.
+    #[inline]
     pub fn offset(self, instant: i64) -> i64 {
         SECOND
             * match self {
@@ -168,6 +170,7 @@ impl Zone {
             }
     }
 
+    #[inline]
     pub fn to_local(self, instant: i64) -> i64 {
         instant.saturating_add(self.offset(instant))
     }

@@ -17,7 +17,7 @@ mod types;
 mod value;
 
 pub use batch::{BATCH_BYTES, BATCH_ROWS, Batch, Stream, bytes_of, list_of, mask_of, mask_of_pairs, spread, struct_of};
-pub use builder::{Builder, array_of};
+pub use builder::{Builder, array_of, array_of_words, nulls_at};
 pub use error::{Class, Error, Result, nearest};
 pub use integers::integer_bounds;
 pub use settings::Settings;

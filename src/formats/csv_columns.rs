@@ -6,13 +6,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, ArrowPrimitiveType, LargeStringArray, NullBufferBuilder, PrimitiveArray};
+use arrow::array::{ArrayRef, LargeStringArray, NullBufferBuilder, PrimitiveArray};
 use arrow::buffer::OffsetBuffer;
 use arrow::datatypes::{Float64Type, Int32Type, Int64Type};
 
 use super::csv_grid::Grid;
 use crate::base::calendar::{DAY, HOUR, MINUTE, SECOND, date_of};
-use crate::base::{Builder, DataType, Value};
+use crate::base::{Builder, DataType, Value, nulls_at};
 use crate::functions::semi::csv::CsvRules;
 
 const EACH: u64 = 0x0101_0101_0101_0101;
@@ -210,7 +210,8 @@ pub fn read(grid: &Grid, column: usize, rules: &CsvRules, data_type: &DataType) 
                     },
                 });
             }
-            Some(with_nulls_at::<Kind>(values, absent))
+            Some(Arc::new(PrimitiveArray::<Kind>::new(values.into(), nulls_at(&absent, grid.rows()).finish()))
+                as ArrayRef)
         },
         {
             let mut out = Builder::new(data_type, grid.rows());
@@ -220,11 +221,4 @@ pub fn read(grid: &Grid, column: usize, rules: &CsvRules, data_type: &DataType) 
             Some(out.finish())
         }
     )
-}
-
-fn with_nulls_at<T: ArrowPrimitiveType>(values: Vec<T::Native>, rows: Vec<usize>) -> ArrayRef {
-    let mut nulls = NullBufferBuilder::new(values.len());
-    nulls.append_n_non_nulls(values.len());
-    rows.into_iter().for_each(|row| nulls.set_bit(row, false));
-    Arc::new(PrimitiveArray::<T>::new(values.into(), nulls.finish()))
 }

@@ -273,10 +273,16 @@ fn negated(call: &Call, value: Value) -> Result<Value> {
 }
 
 fn negative(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
+    if call.result.is_floating() {
+        return rows!(|number: f64| -number)(call, args);
+    }
     rows!(call, |value: Value| negated(call, value)?)(call, args)
 }
 
 fn absolute(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
+    if call.result.is_floating() {
+        return rows!(|number: f64| number.abs())(call, args);
+    }
     rows!(call, |value: Value| match value {
         Value::Float(number) => number.abs().into(),
         Value::Int(..0) | Value::Decimal(..0) => negated(call, value)?,

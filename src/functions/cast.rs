@@ -101,12 +101,33 @@ fn cast(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
     if plain(from) && plain(to) && is_safe(from, to) {
         return Ok(arrow::compute::cast(&args[0], &to.stored())?);
     }
+    let (zone, (least, greatest)) = (call.zone_of(0), to.bounds());
+    let by_rules = |value: Value| Rules::of(call).cast(value, from, to);
+    let whole = |value: Value| by_rules(value).map(|number| number.int());
     match from {
+        _ if from.is_timestamp() && *to == DataType::Date => {
+            rows!(|instant: i64| zone.to_local(instant).div_euclid(DAY))(call, args)
+        }
+        _ if from.is_integral() && *to == DataType::String => Ok(arrow::compute::cast(&args[0], &to.stored())?),
+        _ if from.is_integral() && to.is_integral() => {
+            rows!(|number: i64| if (least..=greatest).contains(&number) { Some(number) } else { whole(number.into())? })(
+                call, args,
+            )
+        }
+        _ if from.is_floating() && to.is_integral() => {
+            rows!(|number: f64| match number > least as f64 && number < greatest as f64 {
+                true => Some(number as i64),
+                false => whole(number.into())?,
+            })(call, args)
+        }
+        DataType::Decimal(_, scale) if *to == DataType::Double => {
+            rows!(|number: i128| decimal::to_float(number, *scale))(call, args)
+        }
         DataType::String => rows!(call, |text: &str| Rules::of(call).parse(text, &call.result)?)(call, args),
         DataType::Decimal(..) if to.is_decimal() => {
             rows!(call, |number: i128| decimal::fit(number, call.types[0].scale(), &call.result)?)(call, args)
         }
-        _ => rows!(call, |value: Value| Rules::of(call).cast(value, &call.types[0], &call.result)?)(call, args),
+        _ => rows!(|value: Value| by_rules(value)?)(call, args),
     }
 }
 

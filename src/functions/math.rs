@@ -153,7 +153,7 @@ fn round(call: &Call, args: &[ArrayRef], mode: RoundingMode) -> Result<ArrayRef>
             &call.result
         )?)(call, args),
         DataType::Float | DataType::Double => rows!(|number: f64, places: i64| {
-            round_clear_case(number, places).unwrap_or_else(|| {
+            round_short(number, places, mode).unwrap_or_else(|| {
                 let exact = decimal::of_float(number).map(|exact| rounded(exact, places).to_scientific_notation());
                 exact.and_then(|text| text.parse().ok()).unwrap_or(number)
             })
@@ -164,11 +164,15 @@ fn round(call: &Call, args: &[ArrayRef], mode: RoundingMode) -> Result<ArrayRef>
     }
 }
 
-/// Rounds a double that is plainly nearer to one side, where its exact digits don't matter.
-fn round_clear_case(number: f64, places: i64) -> Option<f64> {
-    let factor = decimal::power(u8::try_from(places).ok().filter(|places| *places <= 15)?) as f64;
-    let scaled = number * factor;
-    (scaled.abs() < 1e12 && (scaled.fract().abs() - 0.5).abs() > 0.001).then(|| scaled.round() / factor + 0.0)
+/// Rounds to the nearest, where the result has few digits. Spark rounds the digits that a double prints
+/// as, and only the double nearest to a halfway point prints as that point.
+#[inline]
+fn round_short(number: f64, places: i64, mode: RoundingMode) -> Option<f64> {
+    let factor = decimal::power(u8::try_from(places).ok().filter(|places| *places <= 15)?) as i64 as f64;
+    let below = Some(number.abs() * factor).filter(|scaled| *scaled < 1e12)? as i64;
+    let halfway = (below as f64 + 0.5) / factor;
+    let up = number.abs() > halfway || number.abs() == halfway && (mode == RoundingMode::HalfUp || below % 2 == 1);
+    Some(((below + i64::from(up)) as f64 / factor).copysign(number) + 0.0)
 }
 
 /// Numbers are unsigned 64-bit, unless the base to convert to is negative.

@@ -37,7 +37,7 @@ mod prelude {
     pub use arrow::array::{Array, ArrayRef, AsArray};
 
     pub use super::entry::{Call, Entry, aggregate, scalar, sql};
-    pub use super::rows::{Given, Rest, row_count};
+    pub use super::rows::{Given, Rest, Texts, row_count};
     pub use crate::base::{DataType, Error, Field, Result, Value, spread};
 }
 

@@ -10,7 +10,7 @@ use arrow::buffer::NullBuffer;
 use arrow::datatypes::{DataType as Stored, *};
 
 use super::Call;
-use crate::base::{Builder, Result, Value};
+use crate::base::{Builder, Result, Value, array_of_words};
 
 /// Opens a reader for each argument, and makes a closure that runs `$body` on a row with no null.
 macro_rules! over_rows {
@@ -33,8 +33,8 @@ macro_rules! rows {
     ($call:ident, || $body:expr) => { rows!($call, | | $body) };
     ($call:ident, |$($arg:ident: $kind:ty),*| $body:expr) => {
         |$call: &$crate::functions::Call, args: &[arrow::array::ArrayRef]| {
-            let mut each = over_rows!(args, |$($arg: $kind),*| |out: &mut $crate::base::Builder| false, $crate::functions::rows::Output::push($body, out));
-            $crate::functions::rows::fill($call, args, &mut each)
+            let each = over_rows!(args, |$($arg: $kind),*| |out: &mut Option<_>| false, *out = Some($body));
+            $crate::functions::rows::fill($call, args, each)
         }
     };
 }
@@ -43,22 +43,36 @@ pub fn row_count(args: &[ArrayRef]) -> usize {
     args.iter().map(|arg| arg.len()).max().unwrap_or(1)
 }
 
-/// `each` pushes a row's value, or gives `false` for null.
-pub fn fill(
+/// `each` sets a row's value, or leaves it null.
+#[inline(always)]
+pub fn fill<O: Output>(
     call: &Call,
     args: &[ArrayRef],
-    each: &mut dyn FnMut(&mut Builder, usize) -> Result<bool>,
+    mut each: impl FnMut(&mut Option<O>, usize) -> Result<bool>,
 ) -> Result<ArrayRef> {
     let rows = row_count(args);
-    let mut out = Builder::new(&call.result, rows);
-    for row in 0..rows {
-        match each(&mut out, row) {
-            Ok(true) => {}
-            Err(error) if !call.forgives(&error) => return Err(error),
-            _ => out.push_null(),
+    let mut value_of = |row: usize| {
+        let mut value = None;
+        match each(&mut value, row) {
+            Err(error) if !call.forgives(&error) => Err(error),
+            _ => Ok(value),
+        }
+    };
+    if !O::IS_WORD {
+        let mut out = Builder::new(&call.result, rows);
+        for row in 0..rows {
+            Output::push(value_of(row)?, &mut out);
+        }
+        return Ok(out.finish());
+    }
+    let (mut words, mut absent) = (vec![0; rows], Vec::new());
+    for (row, slot) in words.iter_mut().enumerate() {
+        match value_of(row)?.word() {
+            Some(word) => *slot = word,
+            None => Vec::push(&mut absent, row),
         }
     }
-    Ok(out.finish())
+    Ok(array_of_words(words, &absent, &call.result))
 }
 
 pub trait Arg<'a>: Sized {
@@ -184,28 +198,67 @@ impl<'a> Arg<'a> for Rest {
     }
 }
 
-pub trait Output {
+/// All the remaining arguments, which are text. A null among them gives null.
+pub struct Texts<'a>(&'a [ArrayRef], usize);
+
+impl<'a> Arg<'a> for Texts<'a> {
+    type Reader = &'a [ArrayRef];
+
+    fn open(args: &'a [ArrayRef]) -> Self::Reader {
+        args
+    }
+
+    fn read(args: &Self::Reader, row: usize) -> Option<Self> {
+        args.iter().all(|arg| arg.is_valid(row.min(arg.len() - 1))).then_some(Texts(args, row))
+    }
+}
+
+impl Output for Texts<'_> {
+    fn push(self, out: &mut Builder) {
+        out.push_joined(self.0.iter().map(|arg| arg.as_string::<i64>().value(self.1.min(arg.len() - 1))));
+    }
+}
+
+pub trait Output: Sized {
+    /// Whether it is a flag, an integer or a float, and so has a [`Output::word`].
+    const IS_WORD: bool = false;
+
     fn push(self, out: &mut Builder);
+
+    /// `None` for null.
+    fn word(self) -> Option<i64> {
+        None
+    }
 }
 
 macro_rules! output {
-    ($($kind:ty => |$value:ident, $out:ident| $push:expr;)*) => {$(
+    ($($kind:ty => |$value:ident, $out:ident| $push:expr $(, word $word:expr)?;)*) => {$(
         impl Output for $kind {
             #[inline(always)]
             fn push(self, $out: &mut Builder) {
                 let $value = self;
                 $push
             }
+
+            $(
+                const IS_WORD: bool = true;
+
+                #[inline(always)]
+                fn word(self) -> Option<i64> {
+                    let $value = self;
+                    Some($word)
+                }
+            )?
         }
     )*};
 }
 
 output! {
-    bool => |flag, out| out.push(&Value::Bool(flag));
-    i64 => |number, out| out.push(&Value::Int(number));
-    i32 => |number, out| out.push(&Value::Int(number.into()));
-    usize => |number, out| out.push(&Value::Int(number as i64));
-    f64 => |number, out| out.push(&Value::Float(number));
+    bool => |flag, out| out.push(&Value::Bool(flag)), word flag.into();
+    i64 => |number, out| out.push(&Value::Int(number)), word number;
+    i32 => |number, out| out.push(&Value::Int(number.into())), word number.into();
+    usize => |number, out| out.push(&Value::Int(number as i64)), word number as i64;
+    f64 => |number, out| out.push(&Value::Float(number)), word number.to_bits() as i64;
     i128 => |number, out| out.push(&Value::Decimal(number));
     &str => |text, out| out.push_text(text);
     String => |text, out| out.push_text(&text);
@@ -216,11 +269,18 @@ output! {
 }
 
 impl<T: Output> Output for Option<T> {
+    const IS_WORD: bool = T::IS_WORD;
+
     #[inline(always)]
     fn push(self, out: &mut Builder) {
         match self {
             Some(value) => value.push(out),
             None => out.push_null(),
         }
+    }
+
+    #[inline(always)]
+    fn word(self) -> Option<i64> {
+        self?.word()
     }
 }

@@ -369,7 +369,7 @@ fn assemble(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
             return Ok(dense_column(matrix, rows, width));
         }
     }
-    super::rows::fill(call, args, &mut |out, row| {
+    super::rows::fill(call, args, |out, row| {
         let (mut size, mut entries) = (0, Vec::new());
         for column in args.chunks(1) {
             let number = [if column[0].data_type().is_floating() { Value::at(&column[0], row).float() } else { None }
@@ -380,7 +380,7 @@ fn assemble(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
             entries.extend(vector.entries().map(|(at, x)| (size + at, x)));
             size += vector.size;
         }
-        out.push(&compressed(size, entries.into_iter()));
+        *out = Some(compressed(size, entries.into_iter()));
         Ok(true)
     })
 }

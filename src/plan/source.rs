@@ -1,5 +1,6 @@
 //! Where rows come from, and the sources that hold their rows.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -19,6 +20,16 @@ pub struct Request {
 }
 
 impl Request {
+    /// The values that `=` or `IN` allows a column.
+    pub fn choices(&self, column: usize) -> Option<BTreeSet<&Value>> {
+        let equal = self.comparisons(column).find(|(name, _)| *name == "_equal").map(|(_, value)| [value].into());
+        let mut lists = self
+            .filters
+            .iter()
+            .filter(|(at, filter)| *at == column && filter.called() == Some("_in") && filter.args[0].attr().is_some());
+        equal.or_else(|| lists.find_map(|(_, filter)| filter.args[1..].iter().map(Expr::value).collect()))
+    }
+
     /// The filters that compare a column itself with a constant: the function, and the constant.
     pub fn comparisons(&self, column: usize) -> impl Iterator<Item = (&'static str, &Value)> {
         const NAMES: [&str; 5] = ["_less", "_at_most", "_equal", "_at_least", "_greater"];

@@ -144,6 +144,7 @@ impl Draft {
         rows.dedup();
         for run in rows.chunk_by(|left, right| left.0 == right.0) {
             let (failure, segment) = (self.failure(), &mut self.segments[run[0].0]);
+            segment.listed.removed += run.len();
             let mut removed: Vec<u32> = run.iter().map(|(_, row)| *row).collect();
             while let Some(earlier) = segment.removals.pop_if(|earlier| earlier.len() <= 2 * removed.len()) {
                 segment.listed.removals.pop();
@@ -225,7 +226,8 @@ impl Draft {
         let parts = [&[rows.ends.len() as u64][..], &rows.ends, &slots];
         NewFile::with(&self.layout.folder, &name, "index", &parts.map(<[u64]>::to_byte_slice))
             .map_err(self.failure())?;
-        let listed = Listed { name, rows: rows.ends.last().map_or(0, |end| *end as usize), removals: Vec::new() };
+        let listed =
+            Listed { name, rows: rows.ends.last().map_or(0, |end| *end as usize), removals: Vec::new(), removed: 0 };
         Ok((Segment { listed, rows, slots: slots.into(), removals: Vec::new() }, hashes, lost))
     }
 

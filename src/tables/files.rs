@@ -30,6 +30,8 @@ pub struct Listed {
     pub name: String,
     pub rows: usize,
     pub removals: Vec<String>,
+    /// How many rows those hold.
+    pub removed: usize,
 }
 
 pub fn new_name() -> String {

@@ -5,7 +5,8 @@
 //! manifest over the old one. All numbers are little-endian.
 //!
 //! - `manifest.json` has `format` (1), `version`, Spark's `schema`, the `keys`, and the `segments`,
-//!   oldest first. Each has a `name`, its `rows`, and the names of its `removals`.
+//!   oldest first. Each has a `name`, its `rows`, the names of its `removals`, and how many rows
+//!   those have `removed`.
 //! - `NAME.arrow` holds a segment's rows, in Arrow's file format, uncompressed.
 //! - `NAME.index` holds 64-bit words: the number of batches, the row at which each ends, and then a
 //!   hash table with linear probing. A key's hash is Spark's `xxhash64`, and its first slot is

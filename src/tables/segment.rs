@@ -134,16 +134,19 @@ impl Segment {
         let batches = batches.ok_or_else(|| io::Error::other(format!("{}.index is damaged", listed.name)))?;
         let rows = Arc::new(Rows::open(layout, &listed.name, words[1..=batches].to_vec())?);
         let removals = listed.removals.iter().map(|name| map(&layout.folder, name, "removed").map(Into::into));
-        Ok(Segment {
-            rows,
-            slots: words.slice(1 + batches, slots),
-            removals: removals.collect::<io::Result<_>>()?,
-            listed,
-        })
+        let removals: Vec<ScalarBuffer<u32>> = removals.collect::<io::Result<_>>()?;
+        let is_whole = |rows: &ScalarBuffer<u32>| rows.len() < 2 || rows[rows.len() - 2] < rows[rows.len() - 1];
+        if removals.iter().map(|rows| rows.len()).sum::<usize>() != listed.removed
+            || listed.removed > listed.rows
+            || !removals.iter().all(is_whole)
+        {
+            return Err(io::Error::other(format!("the removals of {} are damaged", listed.name)));
+        }
+        Ok(Segment { rows, slots: words.slice(1 + batches, slots), removals, listed })
     }
 
     pub fn live_rows(&self) -> usize {
-        self.listed.rows - self.removals.iter().map(|rows| rows.len()).sum::<usize>()
+        self.listed.rows - self.listed.removed
     }
 
     pub fn is_removed(&self, row: usize) -> bool {

@@ -13,6 +13,8 @@ use super::segment::{Layout, Segment};
 use crate::base::{BATCH_ROWS, Batch, DataType, Field, Result, Stream, Value, array_of};
 use crate::plan::{Context, Estimate, Local, Partitions, Request, Source};
 
+const MOST_LOOK_UPS: usize = 10_000;
+
 pub struct Snapshot {
     pub version: u64,
     pub(super) layout: Arc<Layout>,
@@ -73,8 +75,10 @@ impl Snapshot {
     }
 
     pub fn bytes(&self) -> usize {
-        let removals = |segment: &Segment| segment.removals.iter().map(|rows| 4 * rows.len()).sum::<usize>();
-        self.segments.iter().map(|segment| segment.rows.file.len() + 8 * segment.slots.len() + removals(segment)).sum()
+        self.segments
+            .iter()
+            .map(|segment| segment.rows.file.len() + 8 * segment.slots.len() + 4 * segment.listed.removed)
+            .sum()
     }
 
     pub fn get(&self, key: &[Value]) -> Result<Option<Vec<Value>>> {
@@ -85,6 +89,22 @@ impl Snapshot {
             }
         }
         Ok(None)
+    }
+
+    /// The few keys that the filters leave, if they list values for each key column.
+    fn keys_in(&self, request: &Request) -> Option<Vec<Vec<Value>>> {
+        self.layout
+            .keys
+            .iter()
+            .try_fold(vec![Vec::new()], |keys, column| {
+                let values = request.choices(*column).filter(|values| values.len() * keys.len() <= MOST_LOOK_UPS)?;
+                Some(
+                    keys.iter()
+                        .flat_map(|key| values.iter().map(move |value| [&key[..], &[(*value).clone()]].concat()))
+                        .collect(),
+                )
+            })
+            .filter(|_| !self.layout.keys.is_empty())
     }
 
     /// The live rows, with Arrow's own types.
@@ -117,16 +137,13 @@ pub(super) fn live(
 
 impl Source for Arc<Snapshot> {
     fn partitions(&self, request: &Request, context: &Context) -> Result<Partitions> {
-        let wanted =
-            |at: &usize| request.comparisons(*at).find(|(name, _)| *name == "_equal").map(|(_, key)| key.clone());
-        if let Some(key) = self.layout.keys.iter().map(wanted).collect::<Option<Vec<_>>>().filter(|key| !key.is_empty())
-        {
-            let found = self.get(&key)?.map(|row| {
-                let columns =
-                    row.chunks(1).zip(self.fields().iter()).map(|(value, field)| array_of(value, &field.data_type));
-                Batch::new(columns.collect(), 1)
-            });
-            return Local::of(vec![Vec::from_iter(found)], true).partitions(request, context);
+        if let Some(keys) = self.keys_in(request) {
+            let rows = keys.iter().filter_map(|key| self.get(key).transpose()).collect::<Result<Vec<_>>>()?;
+            let column = |at: &usize| {
+                array_of(&rows.iter().map(|row| row[*at].clone()).collect::<Vec<_>>(), &self.fields()[*at].data_type)
+            };
+            let found = Batch::new(request.columns.iter().map(column).collect(), rows.len());
+            return Ok(Partitions::held(Local::of(vec![vec![found]], true).partitions));
         }
         let (batches, layout, columns) = (batches_of(&self.segments), self.layout.clone(), request.columns.clone());
         let count = self.rows().div_ceil(BATCH_ROWS).clamp(1, context.settings.threads);

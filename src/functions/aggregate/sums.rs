@@ -1,12 +1,13 @@
 //! Counts and sums, which most queries have, as plain loops over columns.
 
-use std::ops::Range;
+use std::ops::{Add, Range, Sub};
 
 use arrow::array::{BooleanBufferBuilder, PrimitiveArray};
 use arrow::buffer::NullBuffer;
 use arrow::datatypes::{ArrowPrimitiveType, DataType as Stored, Decimal128Type, Float64Type, Int64Type};
 
 use super::{Accumulator, Beyond};
+use crate::base::mask_of;
 use crate::functions::entry::Start;
 use crate::functions::prelude::*;
 
@@ -23,8 +24,9 @@ pub struct Sums<T> {
     totals: Vec<T>,
     /// Whether each group has had a value. It is `None` while no null has come, and each has.
     seen: Option<BooleanBufferBuilder>,
-    /// The same aggregate as a fold, for windows.
+    /// The same aggregate as a fold, for the windows that [`Total::over`] leaves.
     general: Box<dyn Accumulator>,
+    stored: Stored,
 }
 
 pub trait Total: arrow::datatypes::ArrowNativeType {
@@ -33,6 +35,30 @@ pub trait Total: arrow::datatypes::ArrowNativeType {
 
     /// Adds the values of `column`, or with `are_totals` the totals, to their groups.
     fn feed(totals: &mut [Self], column: &ArrayRef, groups: &[usize], are_totals: bool) -> Result<()>;
+
+    /// The total of each frame, if there is a quick way.
+    fn over(column: &ArrayRef, frames: &[Range<usize>], check: &dyn Fn() -> Result<()>) -> Result<Option<Vec<Self>>>;
+}
+
+/// Exact totals are differences of running totals, however long the frames.
+fn differences<T: Copy + Default + Add<Output = T> + Sub<Output = T>>(
+    column: &ArrayRef,
+    frames: &[Range<usize>],
+    value: impl Fn(usize) -> T,
+) -> Vec<T> {
+    let (mut running, nulls) = (vec![T::default(); column.len() + 1], nulls_of(column));
+    for row in 0..column.len() {
+        running[row + 1] =
+            if nulls.is_none_or(|nulls| nulls.is_valid(row)) { running[row] + value(row) } else { running[row] };
+    }
+    frames.iter().map(|frame| running[frame.end] - running[frame.start]).collect()
+}
+
+fn counts(column: &ArrayRef, frames: &[Range<usize>]) -> Vec<i64> {
+    match nulls_of(column) {
+        None => frames.iter().map(|frame| frame.len() as i64).collect(),
+        Some(_) => differences(column, frames, |_| 1),
+    }
 }
 
 #[inline(always)]
@@ -60,6 +86,10 @@ impl Total for i64 {
     type Column = Int64Type;
     const IS_COUNT: bool = true;
 
+    fn over(column: &ArrayRef, frames: &[Range<usize>], _: &dyn Fn() -> Result<()>) -> Result<Option<Vec<Self>>> {
+        Ok(Some(counts(column, frames)))
+    }
+
     fn feed(totals: &mut [i64], column: &ArrayRef, groups: &[usize], are_totals: bool) -> Result<()> {
         match totals {
             _ if are_totals => {
@@ -77,6 +107,25 @@ impl Total for i64 {
 impl Total for f64 {
     type Column = Float64Type;
 
+    /// Each frame is added up in order, as in Spark, since another order would round otherwise.
+    fn over(column: &ArrayRef, frames: &[Range<usize>], check: &dyn Fn() -> Result<()>) -> Result<Option<Vec<Self>>> {
+        let values: Vec<f64> = column.as_primitive::<Float64Type>().iter().map(Option::unwrap_or_default).collect();
+        let (mut total, mut held, mut work) = (0.0, 0..0, 0);
+        let each = frames.iter().map(|frame| {
+            if frame.start != held.start || frame.end < held.end {
+                (total, held) = (0.0, frame.start..frame.start);
+            }
+            total = values[held.end..frame.end].iter().fold(total, |total, value| total + value);
+            (work, held) = (work + frame.end - held.end, frame.clone());
+            if work > 1 << 20 {
+                work = 0;
+                check()?;
+            }
+            Ok(total)
+        });
+        each.collect::<Result<_>>().map(Some)
+    }
+
     fn feed(totals: &mut [f64], column: &ArrayRef, groups: &[usize], _: bool) -> Result<()> {
         each(totals, column.as_primitive::<Float64Type>().values(), nulls_of(column), groups, |total, more| {
             total + more
@@ -87,6 +136,15 @@ impl Total for f64 {
 
 impl Total for i128 {
     type Column = Decimal128Type;
+
+    fn over(column: &ArrayRef, frames: &[Range<usize>], _: &dyn Fn() -> Result<()>) -> Result<Option<Vec<Self>>> {
+        Ok(with_integers!(column, |values| Some(differences(column, frames, |row| values[row].into())), {
+            let small = |values: &&[i128]| values.iter().all(|value| i64::try_from(*value).is_ok());
+            let values =
+                column.as_primitive_opt::<Decimal128Type>().map(|decimals| &decimals.values()[..]).filter(small);
+            values.map(|values| differences(column, frames, |row| values[row]))
+        }))
+    }
 
     fn feed(totals: &mut [i128], column: &ArrayRef, groups: &[usize], _: bool) -> Result<()> {
         let nulls = nulls_of(column);
@@ -103,7 +161,7 @@ impl Total for i128 {
 
 impl<T: Total> Sums<T> {
     pub fn start(general: Start, call: Arc<Call>) -> Box<dyn Accumulator> {
-        Box::new(Sums::<T> { totals: Vec::new(), seen: None, general: general(call) })
+        Box::new(Sums::<T> { totals: Vec::new(), seen: None, stored: call.result.stored(), general: general(call) })
     }
 
     /// `all_fed` says that each new group is about to get a value.
@@ -154,7 +212,7 @@ impl<T: Total> Accumulator for Sums<T> {
         self.grow(count, count == self.totals.len());
         let nulls = self.seen.take().map(|mut seen| NullBuffer::new(seen.finish()));
         let totals = PrimitiveArray::<T::Column>::new(std::mem::take(&mut self.totals).into(), nulls);
-        Arc::new(totals.with_data_type(self.general.finish(0).data_type().clone()))
+        Arc::new(totals.with_data_type(self.stored.clone()))
     }
 
     fn over(
@@ -164,6 +222,17 @@ impl<T: Total> Accumulator for Sums<T> {
         beyond: &Beyond,
         check: &dyn Fn() -> Result<()>,
     ) -> Result<ArrayRef> {
-        self.general.over(args, frames, beyond, check)
+        let column = &args[0];
+        let totals = beyond
+            .before
+            .as_ref()
+            .or(beyond.after.as_ref())
+            .is_none()
+            .then(|| T::over(column, frames, check))
+            .transpose()?
+            .flatten();
+        let Some(totals) = totals else { return self.general.over(args, frames, beyond, check) };
+        let nulls = (!T::IS_COUNT).then(|| NullBuffer::new(mask_of(&counts(column, frames), |count| count > 0)));
+        Ok(Arc::new(PrimitiveArray::<T::Column>::new(totals.into(), nulls).with_data_type(self.stored.clone())))
     }
 }

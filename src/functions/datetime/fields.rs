@@ -67,10 +67,10 @@ pub fn entries() -> Vec<Entry> {
             }),
         )
         .ansi(),
-        scalar("trunc(date, string) -> date?", rows!(|days: i64, unit: &str| first_day(days, &unit.to_lowercase()))),
+        scalar("trunc(date, string) -> date?", rows!(|days: i64, unit: &str| first_day(days, &lowercase(unit)))),
         scalar(
             "date_trunc(string, timestamp) -> timestamp?",
-            rows!(call, |unit: &str, instant: i64| truncated(instant, &unit.to_lowercase(), call.settings.zone)),
+            rows!(call, |unit: &str, instant: i64| truncated(instant, &lowercase(unit), call.settings.zone)),
         ),
         scalar(
             "make_date(int, int, int) -> date?",
@@ -147,6 +147,11 @@ fn existing(year: i64, month: i64, day: i64) -> Result<i64> {
             "There is no date {year}-{month}-{day}. Turn ANSI mode off to get null instead."
         )
     })
+}
+
+#[inline]
+fn lowercase(unit: &str) -> std::borrow::Cow<'_, str> {
+    if unit.bytes().all(|byte| byte.is_ascii_lowercase()) { unit.into() } else { unit.to_lowercase().into() }
 }
 
 fn first_day(days: i64, unit: &str) -> Option<i64> {

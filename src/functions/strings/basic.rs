@@ -18,8 +18,14 @@ pub fn entries() -> Vec<Entry> {
         .safe(),
         sql("octet_length(string)", "length(cast($0 as binary))"),
         sql("bit_length(any)", "8 * octet_length($0)"),
-        scalar("upper ucase(string) -> string", rows!(|text: &str| text.to_uppercase())).safe(),
-        scalar("lower lcase(string) -> string", rows!(|text: &str| text.to_lowercase())).safe(),
+        scalar("upper ucase(string) -> string", |call, args| {
+            recased(call, args, str::to_uppercase, <[u8]>::to_ascii_uppercase)
+        })
+        .safe(),
+        scalar("lower lcase(string) -> string", |call, args| {
+            recased(call, args, str::to_lowercase, <[u8]>::to_ascii_lowercase)
+        })
+        .safe(),
         scalar(
             "substring substr(string, int, int = 2147483647) -> string",
             rows!(|text: &str, start: i64, count: i64| substring(text, start, count)),
@@ -78,11 +84,7 @@ pub fn entries() -> Vec<Entry> {
         sql("space(int)", "repeat(' ', $0)"),
         scalar("reverse(string) -> string", rows!(|text: &str| text.chars().rev().collect::<String>())),
         scalar("reverse(binary) -> binary", rows!(|bytes: &[u8]| bytes.iter().rev().copied().collect::<Vec<u8>>())),
-        scalar(
-            "concat(string...) -> string",
-            rows!(|parts: Rest| parts.0.iter().map(Value::text).collect::<Option<String>>()),
-        )
-        .safe(),
+        scalar("concat(string...) -> string", rows!(|parts: Texts| parts)).safe(),
         scalar(
             "concat(binary...) -> binary",
             rows!(|parts: Rest| {
@@ -208,6 +210,17 @@ fn stretch(length: usize, start: i64, count: i64) -> Range<usize> {
     let first = if start < 0 { length as i64 + start } else { (start - 1).max(0) };
     let within = |at: i64| at.clamp(0, length as i64) as usize;
     within(first)..within(first + count).max(within(first))
+}
+
+/// ASCII keeps its length, so all of a column's bytes can be changed at once.
+fn recased(call: &Call, args: &[ArrayRef], text: fn(&str) -> String, ascii: fn(&[u8]) -> Vec<u8>) -> Result<ArrayRef> {
+    let texts = args[0].as_string::<i64>();
+    let bytes = &texts.value_data()[texts.offsets()[0] as usize..texts.offsets()[texts.len()] as usize];
+    if !bytes.is_ascii() {
+        return rows!(|own: &str| text(own))(call, args);
+    }
+    let offsets = arrow::buffer::OffsetBuffer::from_lengths(texts.offsets().lengths());
+    Ok(Arc::new(arrow::array::LargeStringArray::try_new(offsets, ascii(bytes).into(), texts.nulls().cloned())?))
 }
 
 fn substring(text: &str, start: i64, count: i64) -> &str {

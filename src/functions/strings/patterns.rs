@@ -81,8 +81,15 @@ fn like(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
         |pattern: &str| COMPILED.with(|memo| memo.get(&[escape, pattern].concat(), |_| like_regex(pattern, escape)));
     match call.constant(1).text().map(compiled).transpose()? {
         Some(fixed) => {
-            let fixed = &*fixed;
-            rows!(|text: &str| fixed.is_match(text))(call, args)
+            let (fixed, pattern) = (&*fixed, call.constant(1).text().unwrap_or_default());
+            let is_plain = |part: &&str| !part.contains(['%', '_']) && !pattern.contains(escape);
+            if let Some(start) = pattern.strip_suffix('%').filter(is_plain) {
+                rows!(|text: &str| text.starts_with(start))(call, args)
+            } else if let Some(end) = pattern.strip_prefix('%').filter(is_plain) {
+                rows!(|text: &str| text.ends_with(end))(call, args)
+            } else {
+                rows!(|text: &str| fixed.is_match(text))(call, args)
+            }
         }
         None => rows!(|text: &str, pattern: &str| compiled(pattern)?.is_match(text))(call, args),
     }
