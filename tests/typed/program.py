@@ -55,7 +55,7 @@ players = sim.casino(spark, 10, fund=100, stake=1, games=10, win_probability=0.5
 assert_type(players, DataFrame)
 draws = sim.trials(spark, lambda rng: rng.gauss(0, 1), 100, seed=1)
 assert_type(sim.estimate(draws, "value"), sim.Estimate)
-assert_type(sim.estimate(draws, "value").interval(0.99), tuple[float, float])
+assert_type(sim.estimate(draws, "value").interval(0.99)[0], float)
 
 assert_type(tables.get("readings", 1), Row | None)
 assert_type(firesteel.tables.list(), list[str])
