@@ -23,10 +23,15 @@ ALL_TYPES = (
 _numbers = itertools.count()
 
 
+@pytest.fixture(scope="module", params=["calcite", "h2"])
+def engine(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def address():
+def address(engine):
     # Its clocks used to skip midnight.
-    with ignite_node(zone="America/Sao_Paulo") as address:
+    with ignite_node(zone="America/Sao_Paulo", engine=engine) as address:
         yield address
 
 
@@ -66,16 +71,17 @@ def table(spark, address, sql):
     sql(f"DROP TABLE IF EXISTS {table.name}")
 
 
-def random_rows(count, seed):
+def random_rows(count, seed, engine):
     draw = random.Random(seed)
+    zeros = [0.0 if engine == "h2" else -0.0, 0.0]  # H2 reads a zero without its sign
     start = dt.datetime(1, 1, 3, tzinfo=UTC)
     makers = [
         lambda: draw.random() < 0.5,
         lambda: draw.randint(-128, 127),
         lambda: draw.randint(-(2**15), 2**15 - 1),
         lambda: draw.randint(-(2**31), 2**31 - 1),
-        lambda: draw.choice([math.nan, math.inf, -math.inf, -0.0, 0.0, draw.randint(-9, 9) / 4]),
-        lambda: draw.choice([math.nan, math.inf, -math.inf, -0.0, 0.0, 5e-324, draw.gauss()]),
+        lambda: draw.choice([math.nan, math.inf, -math.inf, *zeros, draw.randint(-9, 9) / 4]),
+        lambda: draw.choice([math.nan, math.inf, -math.inf, *zeros, 5e-324, draw.gauss()]),
         lambda: Decimal(f"{draw.randint(1 - 10**38, 10**38 - 1) // 10 ** draw.randrange(38)}e-10"),
         lambda: "".join(draw.choices("a B'\"\0é\uffee😀", k=draw.randrange(4))),
         lambda: draw.randbytes(draw.randrange(3)),
@@ -87,7 +93,7 @@ def random_rows(count, seed):
     ]
 
 
-def edge_rows():
+def edge_rows(engine):
     nines = "9" * 28 + "." + "9" * 10
     low = (-(2**63), False, -128, -(2**15), -(2**31), -3.4e38, -1.7e308, Decimal("-" + nines), "")
     high = (
@@ -102,7 +108,13 @@ def edge_rows():
         "x" * 70000,
     )
     rows = [(*low, b"", dt.date.min, None), (*high, bytes(range(256)), dt.date.max, None)]
-    days = [(1582, 10, 10), (1914, 1, 1), (1969, 12, 31), (2018, 2, 17), (2018, 2, 18)]
+    days = [
+        (1582, 10, 4 if engine == "h2" else 10),
+        (1914, 1, 1),
+        (1969, 12, 31),
+        (2018, 2, 17),
+        (2018, 2, 18),
+    ]
     days += [(2018, 11, 3), (2018, 11, 4), (2018, 11, 5)]
     for n, (day, hour) in enumerate(itertools.product(days, (1, 2, 3, 23))):
         moment = dt.datetime(*day, hour, 59, 59, 999999, UTC)
@@ -117,8 +129,9 @@ def exact(df):
 
 
 @pytest.mark.parametrize("zones", [("UTC", "Asia/Kathmandu"), ("Pacific/Apia", "America/Denver")])
-def test_every_type_round_trips_in_any_zone(spark, table, zones, monkeypatch):
-    df = spark.createDataFrame(random_rows(300, seed=len(zones[0])) + edge_rows(), ALL_TYPES)
+def test_every_type_round_trips_in_any_zone(spark, engine, table, zones, monkeypatch):
+    rows = random_rows(300, len(zones[0]), engine) + edge_rows(engine)
+    df = spark.createDataFrame(rows, ALL_TYPES)
     try:
         monkeypatch.setenv("TZ", zones[1])
         time.tzset()
@@ -173,7 +186,9 @@ def test_a_key_of_any_type_is_the_one_that_ignite_makes(table, sql, kind, value,
     with pytest.raises(PySparkException, match="DUPLICATE_KEY"):
         table.put([(value, "again")], "append", schema)
     table.put([(value, "second")], "append", schema, streamerAllowOverwrite=True)
-    assert exact(table.load()) == exact(table.spark.createDataFrame([(value, "second")], schema))
+    table.put([(value, "third")], "append", schema, streamerAllowOverwrite=False)
+    expected = exact(table.spark.createDataFrame([(value, "second")], schema))
+    assert exact(table.load()) == exact(table.load().where(F.col("id") == value)) == expected
 
 
 def test_keys_of_several_columns_are_those_that_ignite_makes(table, sql):
@@ -191,6 +206,15 @@ def test_keys_of_several_columns_are_those_that_ignite_makes(table, sql):
             sql(f"INSERT INTO {table.name} VALUES (?, 0, CAST(? AS INT))", text, -n)
     table.save(df.withColumn("v", F.lit(2)), "append", streamerAllowOverwrite=True)
     assert table.rows() == sorted((text, 2, -n) for n, text in enumerate(texts))
+
+
+def test_a_decimal_key_without_a_scale_is_the_same_at_any_scale(table, sql):
+    sql(f"CREATE TABLE {table.name} (id DECIMAL PRIMARY KEY, v VARCHAR)")
+    sql(f"INSERT INTO {table.name} VALUES (150, 'first')")
+    for scale in (0, 2):
+        with pytest.raises(PySparkException, match="DUPLICATE_KEY"):
+            table.put([(Decimal(150), "again")], "append", f"id decimal(9,{scale}), v string")
+    assert table.rows() == [(150, "first")]
 
 
 def test_times_in_a_key_are_exact(table):
@@ -331,14 +355,21 @@ def test_other_types_are_refused(spark, table, value):
         table.save(spark.sql(f"SELECT 1 id, {value} odd"), primaryKeyFields="id")
 
 
-def test_names_and_values_stay_text(spark, address, sql):
-    table = Table(spark, address, 'a "b"; --')
-    df = spark.createDataFrame([(1, "'); --", 2, 3)], ["select", 'x" y', '"kept"', "größe"])
+def test_names_and_values_stay_text(spark, engine, address, sql):
+    name = "a 'b'; --" if engine == "h2" else 'a "b"; --'
+    table, quoted = Table(spark, address, name), '"' + name.replace('"', '""') + '"'
+    df = spark.createDataFrame([(1, "'); --", 2, 3)], ["select", name, '"kept"', "größe"])
     table.save(df, primaryKeyFields="Select")
-    assert table.load().columns == ["SELECT", 'x" y', "kept", "GRÖSSE"]
-    assert table.load().where(F.col('x" y') == "'); --").count() == 1
-    assert sql('SELECT "x"" y", "kept", "GRÖSSE" FROM "a ""b""; --"') == [["'); --", 2, 3]]
-    sql('DROP TABLE "a ""b""; --"')
+    assert table.load().columns == ["SELECT", name, "kept", "GRÖSSE"]
+    assert table.load().where(F.col(name) == "'); --").count() == 1
+    assert sql(f'SELECT {quoted}, "kept", "GRÖSSE" FROM {quoted}') == [["'); --", 2, 3]]
+    if engine == "h2":
+        with pytest.raises(AnalysisException, match="double quote"):
+            table.save(df.withColumnRenamed(name, 'x" y'), "overwrite")
+        with pytest.raises(AnalysisException, match="double quote"):
+            table.save(df, table='x" y', primaryKeyFields="select")
+        assert table.load().count() == 1
+    sql(f"DROP TABLE {quoted}")
 
 
 def test_a_table_that_a_java_class_declares(spark, address):
@@ -380,18 +411,16 @@ def test_filters_and_columns_reach_ignite(table, sql, capsys):
     assert table.load().count() == 101
     lazy.explain()
     assert f"ignite PUBLIC.{table.name.upper()}" in capsys.readouterr().out
-    pattern = f"%`{table.name.upper()}`%"
-    queries = [
-        text for (text,) in sql("SELECT SQL FROM SYS.SQL_QUERIES_HISTORY WHERE SQL LIKE ?", pattern)
-    ]
-    (query,) = [text for text in queries if "`ID` >= ?" in text]
-    assert "`V` IN (?, ?)" in query and "UNREAD" not in query
+    history = [text.replace("`", '"') for (text,) in sql("SELECT SQL FROM SYS.SQL_QUERIES_HISTORY")]
+    queries = [text for text in history if f'"{table.name.upper()}"' in text]
+    (query,) = [text for text in queries if '"ID" >= ?' in text]
+    assert '"V" IN (?, ?)' in query and "UNREAD" not in query
     assert any("COUNT(*)" in text for text in queries)
 
 
 @pytest.mark.parametrize("indexed", [False, True])
-def test_pushed_filters_keep_the_rows_that_spark_keeps(spark, table, sql, indexed):
-    rows = random_rows(60, seed=3) + [row for row in edge_rows() if not row[8]]
+def test_pushed_filters_keep_the_rows_that_spark_keeps(spark, engine, table, sql, indexed):
+    rows = random_rows(60, 3, engine) + [row for row in edge_rows(engine) if not row[8]]
     df = spark.createDataFrame(rows, ALL_TYPES)
     table.save(df, primaryKeyFields="id")
     for name in ("wide", "money", "text", "day", "moment") if indexed else ():
@@ -406,6 +435,7 @@ def test_pushed_filters_keep_the_rows_that_spark_keeps(spark, table, sql, indexe
         ("moment", F.col("moment").isNotNull()),
         ("wide", F.col("wide") >= 0.0),
         ("day", F.col("day") == dt.date(2018, 11, 4)),
+        ("day", F.col("day") <= dt.date(1582, 10, 4)),
         ("id", F.col("id").isin(list(range(5, 500, 3)))),
     ]
     for at, (name, kind) in enumerate(df.dtypes):

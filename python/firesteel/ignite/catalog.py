@@ -182,17 +182,33 @@ def _check_names(names: Sequence[str]) -> None:
 
 def create(node: Node, options: Options, columns: Sequence[Column]) -> None:
     by_name = {column.name: column for column in columns}
+    _check_quotes(node, [options.table, *by_name])
     keys = [by_name[str(match(key, list(by_name)))] for key in options.keys]
     parameters = dict(options.parameters)
-    if len(keys) == 1 and isinstance(keys[0].type, T.TimestampType | T.DateType | T.BinaryType):
+    if len(keys) == 1 and isinstance(keys[0].type, T.TimestampType | T.DateType):
         # Naming a type puts the key in an object. Calcite cuts a bare timestamp and can't make a
-        # table on a bare date, and Java compares bare bytes by identity.
+        # table on a bare date. Bytes must stay bare, or H2 never finds the key again.
         parameters.setdefault("key_type", f"SQL_KEY_{uuid.uuid4().hex}")
     definitions = ", ".join(map(_definition, columns))
     key = ", ".join(quoted(column.name) for column in keys)
     settings = ",".join(f"{name}={value}" for name, value in parameters.items())
     clause = f" WITH {quoted(settings)}" if settings else ""
     node.sql(f"CREATE TABLE {sql_name(options)} ({definitions}, PRIMARY KEY ({key})){clause}")
+
+
+def _check_quotes(node: Node, names: Sequence[str]) -> None:
+    """H2 pastes such a name into SQL of its own, and makes a table that can't even be dropped."""
+    for name in names:
+        if '"' in name and _runs_h2(node):
+            raise AnalysisException(
+                f"Ignite's H2 engine can't take the double quote in the name `{name}`. Rename it."
+            )
+
+
+def _runs_h2(node: Node) -> bool:
+    with contextlib.suppress(Refused):
+        return bool(node.sql("SELECT H2VERSION()"))
+    return False
 
 
 def _definition(column: Column) -> str:

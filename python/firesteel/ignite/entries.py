@@ -1,5 +1,6 @@
 """The tasks that send rows to Ignite, as the entries of a table's cache."""
 
+import functools
 import struct
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -12,7 +13,7 @@ from firesteel.ignite.columns import Column, encoder
 from firesteel.ignite.connection import Node, connect
 from firesteel.ignite.objects import Layout
 from firesteel.ignite.options import Options
-from firesteel.ignite.values import ENCODED_NULL, decode
+from firesteel.ignite.values import ENCODED_NULL, Encode, decode, encode_shortest_decimal
 from firesteel.sql import types as T
 
 CLASHES = T.StructType().add("key", T.StringType()).json()
@@ -65,6 +66,7 @@ class Sender:
         dates: dict[int, bytes],
     ) -> None:
         self._options, self._cache, self._types, self._dates = options, table.cache, types, dates
+        self._columns = table.columns
         self._key, self._value = Half(node, table, True), Half(node, table, False)
 
     def find_clash(self, partition: int, inputs: Inputs) -> Iterator[Table]:
@@ -124,10 +126,14 @@ class Sender:
     def _build(self, half: Half, rows: Table) -> list[bytes]:
         columns = []
         for at in half.positions:
-            type = self._types[at]
-            encode = self._dates.__getitem__ if isinstance(type, T.DateType) else encoder(type)
+            encode = self._encoder(self._columns[at], self._types[at])
             columns.append([ENCODED_NULL if v is None else encode(v) for v in rows.column(at)])
         return half.build(columns, len(rows))
+
+    def _encoder(self, column: Column, type: T.DataType) -> Encode:
+        if isinstance(type, T.DecimalType) and column.is_key and column.is_wide_decimal:
+            return functools.partial(encode_shortest_decimal, scale=type.scale)
+        return self._dates.__getitem__ if isinstance(type, T.DateType) else encoder(type)
 
     def _listing(self, count: int, encoded: Sequence[bytes]) -> bytes:
         return b"".join([self._cache, struct.pack("<i", count), *encoded])

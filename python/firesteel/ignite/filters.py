@@ -14,6 +14,8 @@ from firesteel.sql import types as T
 
 _LONGEST_LIST = 100
 _DAY = 86_400_000_000
+# H2's calendar lacks the ten days before this one.
+_FIRST_GREGORIAN_DAY = dates.from_text("1582-10-15")
 _FIRST_SURROGATE = "\ud800"
 _NEAR_ZERO = 1e-30
 
@@ -57,7 +59,7 @@ def _bound(name: str, type: T.DataType, operator: str, value: Any, alone: bool) 
         # Ignite compares these by the clock of its JVM's zone, which jumps, but by under a day.
         day = 1 if isinstance(type, T.DateType) else _DAY
         value += outward * day
-        if not dates.FIRST_DAY < value // day < dates.LAST_DAY:
+        if not _FIRST_GREGORIAN_DAY < value // day < dates.LAST_DAY:
             return None
         if isinstance(type, T.DateType):
             text = encode_text(dates.as_text(value))

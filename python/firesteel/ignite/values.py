@@ -49,6 +49,13 @@ def encode_decimal(unscaled: int, scale: int) -> bytes:
     return _DECIMAL.pack(DECIMAL, scale, size) + magnitude.to_bytes(size, "big")
 
 
+def encode_shortest_decimal(unscaled: int, scale: int) -> bytes:
+    """Without zeros at the end of its fraction. As keys, 1.5 and 1.50 differ for Ignite."""
+    while scale > 0 and unscaled % 10 == 0:
+        unscaled, scale = unscaled // 10, scale - 1
+    return encode_decimal(unscaled, scale)
+
+
 def encode_timestamp(microseconds: int) -> bytes:
     milliseconds, rest = divmod(microseconds, 1000)
     return _TIMESTAMP.pack(TIMESTAMP, milliseconds, rest * 1000)

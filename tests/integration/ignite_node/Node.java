@@ -1,7 +1,6 @@
 import java.util.List;
 import org.apache.ignite.Ignition;
 import org.apache.ignite.cache.query.annotations.QuerySqlField;
-import org.apache.ignite.calcite.CalciteQueryEngineConfiguration;
 import org.apache.ignite.cluster.ClusterState;
 import org.apache.ignite.configuration.*;
 import org.apache.ignite.spi.communication.tcp.TcpCommunicationSpi;
@@ -10,7 +9,8 @@ import org.apache.ignite.spi.discovery.tcp.ipfinder.vm.TcpDiscoveryVmIpFinder;
 import org.apache.ignite.ssl.SslContextFactory;
 
 /**
- * One Ignite node on loopback, which runs until its standard input closes.
+ * One Ignite node on loopback, which runs until its standard input closes. Its SQL engine is the
+ * one on the class path.
  *
  * <p>The arguments are the ports for clients, discovery and communication, and the megabytes for
  * data. With a key store and its password after those, it asks for TLS, a client certificate and a
@@ -48,9 +48,7 @@ public class Node {
             .setMetricsLogFrequency(0)
             .setAuthenticationEnabled(secure)
             .setDataStorageConfiguration(new DataStorageConfiguration()
-                .setDefaultDataRegionConfiguration(region).setWalMode(WALMode.NONE))
-            .setSqlConfiguration(new SqlConfiguration().setQueryEnginesConfiguration(
-                new CalciteQueryEngineConfiguration().setDefault(true)));
+                .setDefaultDataRegionConfiguration(region).setWalMode(WALMode.NONE));
         if (secure) {
             var tls = new SslContextFactory();
             tls.setKeyStoreFilePath(args[4]);

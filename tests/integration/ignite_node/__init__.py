@@ -30,8 +30,8 @@ _OPENED = [
 ]
 
 
-def _jars():
-    pom = HERE / "pom.xml"
+def _jars(engine):
+    pom = HERE / f"{engine}.xml"
     cache = Path.home() / ".cache" / "firesteel"
     folder = cache / f"ignite-{hashlib.sha256(pom.read_bytes()).hexdigest()[:12]}"
     if not folder.exists():
@@ -51,11 +51,11 @@ def _free_ports(count):
 
 
 @contextlib.contextmanager
-def ignite_node(megabytes=1024, zone="UTC", key_store=None, brief=True):
+def ignite_node(megabytes=1024, zone="UTC", key_store=None, brief=True, engine="calcite"):
     """Gives the address for clients. `brief` trades the JVM's top speed for a quicker start."""
     ports = _free_ports(3)
     command = [
-        *("java", "-cp", f"{_jars()}/*", f"-Duser.timezone={zone}"),
+        *("java", "-cp", f"{_jars(engine)}/*", f"-Duser.timezone={zone}"),
         *("-DIGNITE_UPDATE_NOTIFIER=false", "-Djava.net.preferIPv4Stack=true"),
         *(("-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC") if brief else ("-Xmx2g",)),
         *(f"--add-opens={package}=ALL-UNNAMED" for package in _OPENED),

@@ -1,4 +1,4 @@
-<!-- The jars of the Ignite node that the tests start. -->
+<!-- The jars of the Ignite node with the H2 engine, which most clusters run. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>firesteel</groupId>
@@ -8,12 +8,12 @@
     <dependency>
       <groupId>org.apache.ignite</groupId>
       <artifactId>ignite-core</artifactId>
-      <version>2.18.0</version>
+      <version>2.17.0</version>
     </dependency>
     <dependency>
       <groupId>org.apache.ignite</groupId>
-      <artifactId>ignite-calcite</artifactId>
-      <version>2.18.0</version>
+      <artifactId>ignite-indexing</artifactId>
+      <version>2.17.0</version>
     </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,19 @@
+<!-- The jars of the Ignite node with the Calcite engine. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>firesteel</groupId>
+  <artifactId>ignite-node</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.ignite</groupId>
+      <artifactId>ignite-core</artifactId>
+      <version>2.18.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.ignite</groupId>
+      <artifactId>ignite-calcite</artifactId>
+      <version>2.18.0</version>
+    </dependency>
+  </dependencies>
+</project>
