@@ -28,6 +28,27 @@ def test_queries(spark, items):
     assert rows(spark.range(5).filter("id IN (SELECT id FROM items)")) == [(1,), (2,)]
 
 
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "a IN (1, 1, 2, 99) AND b = '1'",
+        "a IN (1, NULL) AND b IN ('0', '1', 'x')",
+        "a IN (1, 2) AND a IN (2, 3) AND b = '0' AND id > 0",
+        "a IN (1, 2.5) AND b = '0'",
+        "a IN (1, 5000000000) AND b = '0'",
+        "a NOT IN (1, 2) AND b = '0'",
+        "a IN (1, 2) OR b = '0'",
+    ],
+)
+def test_a_look_up_by_the_index_gives_what_a_scan_gives(spark, condition):
+    df = spark.range(20).selectExpr("int(id div 2) a", "string(id % 2) b", "id")
+    write(df, "t", primaryKeyFields="a, b")
+    spark.sql("DELETE FROM shared.t WHERE id = 5")
+    assert rows(spark.table("shared.t").where(condition)) == rows(
+        df.where("id != 5").where(condition)
+    )
+
+
 def test_insert(spark, items):
     spark.sql("INSERT INTO shared.items VALUES (3, 'c', 30)")
     spark.sql("INSERT INTO shared.items (count, ID) VALUES (?, ?)", [40, 4])
@@ -65,6 +86,21 @@ def test_update(spark, either):
     assert stored("items") == [(10, None, 25), (25, None, 2)]
 
 
+def test_a_statement_may_qualify_columns_and_begin_with_common_tables(spark, either):
+    spark.sql("UPDATE shared.items SET shared.items.count = shared.items.count + items.id")
+    common = "WITH a (id) AS (SELECT ?), b AS (FROM a)"
+    spark.sql(
+        f"{common} UPDATE shared.items SET count = (SELECT max(id) FROM b) + count + ?"
+        " WHERE id IN (SELECT id FROM b) AND name = ?",
+        [2, 100, "b"],
+    )
+    assert stored("items") == [(1, "a", 11), (2, "b", 124)]
+    spark.sql(f"{common} DELETE FROM shared.items WHERE id + ? IN (SELECT id FROM b)", [7, 5])
+    spark.sql(f"{common} INSERT INTO shared.items SELECT id, ?, 0 FROM b", [3, "c"])
+    assert stored("items") == [(1, "a", 11), (3, "c", 0)]
+    assert rows(spark.sql(f"{common} SELECT (id) update FROM b", [4])) == [(4,)]
+
+
 def test_delete(spark, either):
     assert affected(spark, "DELETE FROM shared.items WHERE shared.items.id = 7") == 0
     assert tables.open("items").version == 1
@@ -86,12 +122,15 @@ def test_a_random_condition_is_evaluated_once(spark, options):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("INSERT INTO shared.items VALUES (3, 'c', 1), (1, 'z', 0)", "streamerAllowOverwrite"),
+        (
+            "INSERT INTO shared.items VALUES (3, 'c', 1), (1, 'z', 0)",
+            r"id=1 .* WITH \(streamerAllow",
+        ),
         ("INSERT INTO shared.items (name) VALUES ('z')", "NULL_KEY"),
         ("INSERT INTO shared.items VALUES (3, 'c')", "NOT_ENOUGH_DATA_COLUMNS"),
         ("INSERT INTO shared.items VALUES (3, 30, 'c')", "CANNOT_SAFELY_CAST"),
         ("INSERT INTO shared.items PARTITION (id = 3) VALUES ('c', 1)", "PARTITION"),
-        ("UPDATE shared.items SET id = 2 WHERE id = 1", "DUPLICATE_KEY"),
+        ("UPDATE shared.items SET id = 2 WHERE id = 1", "DUPLICATE_KEY.*id=2.*of its own"),
         ("UPDATE shared.items SET id = NULL WHERE id = 1", "NULL_KEY"),
         ("UPDATE shared.items SET count = count / 4", "can't hold 2.5"),
         ("UPDATE shared.items SET count = 1 div (id - 2)", "DIVIDE_BY_ZERO"),
@@ -166,12 +205,19 @@ def test_a_view_follows_the_table_and_keeps_its_cache_until_then(spark, items):
     assert rows(spark.sql("SELECT id FROM noisy")) == [(2,)]
 
 
+def test_a_view_may_name_the_format(spark, items):
+    spark.sql("CREATE TEMPORARY VIEW v USING shared OPTIONS (table 'items')")
+    tables.sql("DELETE FROM items WHERE id = 1")
+    assert rows(spark.table("v")) == [ITEMS[1]]
+
+
 def test_a_database_of_the_program_s_own_may_be_called_shared(spark, items, tmp_path):
     spark.sql("CREATE DATABASE shared LOCATION ?", [str(tmp_path / "own")])
     try:
         items.write.saveAsTable("shared.files")
         assert rows(spark.table("shared.files")) == rows(spark.table("shared.items")) == ITEMS
         assert [table.name for table in spark.catalog.listTables("shared")] == ["files", "items"]
+        spark.sql("CREATE TABLE shared.keyed (id INT PRIMARY KEY)")
     finally:
         spark.sql("DROP DATABASE shared CASCADE")
-    assert tables.list() == ["items"]
+    assert tables.list() == ["items", "keyed"]

@@ -122,6 +122,21 @@ def test_a_damaged_table_is_an_error_and_can_be_dropped(spark, items, store):
     assert tables.list() == []
 
 
+@pytest.mark.parametrize("kind", ["arrow", "index", "removed"])
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_file_that_is_cut_off_is_an_error_until_an_overwrite(spark, store, kind, kept):
+    write(spark.range(100), "t", primaryKeyFields="id")
+    spark.sql("DELETE FROM shared.t WHERE id < 4")
+    (file,) = store.rglob(f"*.{kind}")
+    content = file.read_bytes()
+    file.unlink()  # cutting it in place would take pages from under a mapping
+    file.write_bytes(content[: int(len(content) * kept)])
+    with refused("TABLE_UNREADABLE"):
+        read(spark, "t")
+    write(spark.range(1), "t", "overwrite", primaryKeyFields="id")
+    assert stored("t") == [(0,)]
+
+
 def test_a_full_store_is_an_error_that_names_the_setting(items, store):
     program = """
 import resource, signal

@@ -137,6 +137,21 @@ def test_what_the_format_does_not_take(spark, items):
         write(items, "t", primaryKeyFields="id, ID")
 
 
+def test_one_set_of_options_serves_writing_and_reading(spark, items):
+    options = {"table": "items", "primaryKeyFields": "id", "streamerAllowOverwrite": True}
+    items.write.format("shared").mode("append").save(**options)
+    assert rows(spark.read.format("shared").load(**options)) == ITEMS
+    with refused(r"has the key \(id\)"):
+        spark.read.format("shared").load(table="items", primaryKeyFields="name")
+
+
+@pytest.mark.parametrize("key", ["array(id, 7)", "struct(id, 'x' AS s)"])
+def test_a_key_that_is_an_array_or_a_struct(spark, key):
+    df = spark.range(3).selectExpr(f"{key} AS k", "id")
+    write(df, "t", primaryKeyFields="k")
+    assert [tables.get("t", row.k) for row in df.collect()] == df.collect()
+
+
 def test_a_table_without_a_key(spark, items):
     write(items, "log")
     write(items, "log", "append")

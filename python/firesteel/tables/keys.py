@@ -34,6 +34,8 @@ class Lookup:
         self._place, self._snapshot = place, snapshot
         self._names, self._keys = schema.fieldNames(), snapshot.keys
         self._key_fields = [schema[name] for name in self._keys]
+        kinds = [type(field.dataType) for field in self._key_fields]
+        self._is_one_nested = kinds in ([T.ArrayType], [T.StructType])
         readers = enumerate(reader(field.dataType) for field in schema)
         self._readers = [(index, read) for index, read in readers if read is not None]
 
@@ -49,6 +51,8 @@ class Lookup:
         return T._create_row(self._names, values)
 
     def _parts(self, key: Any) -> Sequence[Any]:
+        if self._is_one_nested:
+            return (key,)
         if isinstance(key, T.Row) and hasattr(key, "__fields__"):
             key = key.asDict()
         if isinstance(key, (tuple, list)):

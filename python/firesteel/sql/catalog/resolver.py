@@ -207,8 +207,8 @@ class Resolver:
         depth: int,
     ) -> Frame:
         def table(parts: list[str]) -> Frame:
-            if len(parts) == 1 and parts[0] in query.frames:
-                return query.frames[parts[0]]
+            if (given := query.frames.get(".".join(parts))) is not None:
+                return given
             relation = find(parts)
             if relation is None:
                 return self._files(parts)

@@ -4,6 +4,7 @@ from typing import Any
 
 from firesteel._missing import unsupported
 from firesteel._paths import local_path
+from firesteel._store import DATABASE
 from firesteel.errors import AnalysisException, ParseException
 from firesteel.sql import types as T
 from firesteel.sql.catalog import partitions, tables, views
@@ -70,7 +71,9 @@ def _create_view(sql: Statement, replacing: bool, temporary: bool, is_global: bo
     else:
         view = views.permanent_relation(sql.resolver, parts)
     typed = sql.word() == "(" and sql.word(2) not in (",", ")", "COMMENT")
-    if temporary and (typed or sql.word() == "USING"):
+    if temporary and sql.take("USING SHARED"):
+        views.define_by_query(sql.resolver, view, shared.view_query(sql))
+    elif temporary and (typed or sql.word() == "USING"):
         view.definition = _view_of_files(sql, sql.listed(sql.field) if typed else [])
     else:
         columns = sql.listed(lambda: _view_column(sql)) if sql.word() == "(" else []
@@ -109,7 +112,10 @@ def _create_table(
     if must_exist and sql.resolver.permanent(parts) is None:
         raise sql.resolver.not_found(parts)
     place = sql.resolver.shared_place(parts)
-    if place is None and sql.mentions("USING SHARED"):
+    in_shared = sql.resolver.qualify(parts)[0] == DATABASE
+    if place is None and (
+        sql.mentions("USING SHARED") or in_shared and sql.mentions("PRIMARY KEY")
+    ):
         place = sql.resolver.shared.place(parts)
     if place is not None:
         if external:

@@ -2,13 +2,14 @@
 
 import contextlib
 import functools
+from collections.abc import Iterator
 
 from firesteel._core import Frame
 from firesteel._missing import unsupported
 from firesteel._store import DATABASE, Place
-from firesteel.errors import ParseException
+from firesteel.errors import ParseException, SparkRuntimeException
 from firesteel.sql import types as T
-from firesteel.sql.catalog.names import show_name
+from firesteel.sql.catalog.names import CATALOG, show_name
 from firesteel.sql.catalog.resolver import Input, Query
 from firesteel.sql.catalog.shared import fitting, options, writing
 from firesteel.sql.catalog.shared.relations import SharedRelation
@@ -51,6 +52,14 @@ def create(sql: Statement, place: Place, mode: str) -> None:
             writing.save(place, _source(sql, place, stack), mode, chosen)
 
 
+def view_query(sql: Statement) -> Query:
+    """Reads on from `CREATE TEMPORARY VIEW name USING shared`."""
+    sql.expect("OPTIONS")
+    place, _ = options.for_reading(sql.resolver.shared.store, sql.pairs())
+    sql.end()
+    return Query(f"SELECT * FROM {place}")
+
+
 def _element(sql: Statement, keys: list[list[str]]) -> T.StructField | None:
     """A column; or a primary key, which is added to `keys`."""
     if sql.take("PRIMARY KEY"):
@@ -91,7 +100,21 @@ def insert(sql: Statement, place: Place, overwrite: bool) -> None:
     with contextlib.ExitStack() as stack:
         rows = _source(sql, place, stack)
         fit = functools.partial(fitting.into, names=rows.names if by_name else names, in_sql=True)
-        writing.insert(place, rows, overwrite, chosen, fit)
+        upsert = f"INSERT INTO {DATABASE}.{place.name} WITH ({options.OVERWRITE} = true) ..."
+        with _on_duplicate_key(f"To replace the earlier row, use {upsert}; false keeps it."):
+            writing.insert(place, rows, overwrite, chosen, fit)
+
+
+@contextlib.contextmanager
+def _on_duplicate_key(remedy: str) -> Iterator[None]:
+    """The core's own remedy is an option of a DataFrame's writer."""
+    try:
+        yield
+    except SparkRuntimeException as error:
+        if error.getCondition() != "DUPLICATE_KEY":
+            raise
+        fault = error.getMessage().removeprefix("[DUPLICATE_KEY] ").rpartition(" Set the option")[0]
+        raise SparkRuntimeException(f"{fault} {remedy}", "DUPLICATE_KEY") from None
 
 
 def update(sql: Statement) -> Frame:
@@ -107,16 +130,19 @@ def update(sql: Statement) -> Frame:
         kept = [name for name in change.schema.names if name not in names]
         # The star makes an aggregate among the new values an error, and `coalesce` a generator.
         items = "".join(f", coalesce({value.text})" for _, value in assigned)
+        picked = [_ROWS, DATABASE, place.name]  # so that `shared.t.column` is still found
         query = condition._replace(
-            text=f"SELECT *{items} FROM {_quoted(_ROWS)} AS {_quoted(alias)}",
+            text=f"SELECT *{items} {_from(picked, alias)}",
             positional=[item for _, value in assigned for item in value.positional],
-            frames=condition.frames | {_ROWS: change.removed},
+            frames=condition.frames | {".".join(picked): change.removed},
         )
-        both = sql.resolver.plan_query(query)
+        both = sql.resolver.plan_query(sql.with_common_tables(query))
         columns, width = both.columns(), len(change.schema)
         old = dict(zip(change.schema.names, columns, strict=False))
         rows = both.select([*(old[name] for name in kept), *columns[width:]])
-        return _commit(sql, change, fitting.into(place, change.schema, rows, kept + names, True))
+        rows = fitting.into(place, change.schema, rows, kept + names, in_sql=True)
+        with _on_duplicate_key("Give each row a key of its own, or delete the other row first."):
+            return _commit(sql, change, rows)
 
 
 def delete(sql: Statement) -> Frame:
@@ -148,7 +174,8 @@ def _target(sql: Statement, command: str) -> tuple[Place, str]:
 
 def _assignment(sql: Statement, alias: str) -> tuple[str, Query]:
     parts = sql.dotted()
-    if len(parts) > 1 and [part.lower() for part in parts[:-1]] != [alias.lower()]:
+    qualifiers = [part.lower() for part in parts[:-1]]
+    if qualifiers and qualifiers != [CATALOG, DATABASE, alias.lower()][-len(qualifiers) :]:
         raise unsupported(
             f"setting the field {show_name(parts)}", "Set the whole column, with named_struct."
         )
@@ -163,10 +190,10 @@ def _condition(sql: Statement) -> Query:
 
 
 def _change(sql: Statement, place: Place, alias: str, condition: Query) -> writing.Change:
-    source = f"FROM {place}" if alias == place.name else f"FROM {place} AS {_quoted(alias)}"
+    source = _from([DATABASE, place.name], alias)
 
     def plan(text: str) -> Frame:
-        return sql.resolver.plan_query(condition._replace(text=text))
+        return sql.resolver.plan_query(sql.with_common_tables(condition._replace(text=text)))
 
     picked = plan(f"SELECT * {source} WHERE ({condition.text})")
     return writing.Change(place, picked, lambda: plan(f"SELECT *, ({condition.text}) {source}"))
@@ -179,5 +206,5 @@ def _commit(sql: Statement, change: writing.Change, added: Frame) -> Frame:
     return sql.result(_AFFECTED, [(count,)])
 
 
-def _quoted(name: str) -> str:
-    return quote_name(name, always=True)
+def _from(parts: list[str], alias: str) -> str:
+    return f"FROM {show_name(parts)}" + ("" if alias == parts[-1] else f" AS {show_name([alias])}")

@@ -40,8 +40,8 @@ class Statement:
         while self._tokens and self._tokens[-1][:2] == ("symbol", ";"):
             self._tokens.pop()
         self._at = 0
-        self._common_tables = ""
         self._positional = list(query.positional)
+        self._common_tables = self.fragment("")
 
     def result(self, columns: str, rows: Iterable[Sequence[Any]]) -> Frame:
         return result_frame(self.session, columns, rows)
@@ -179,7 +179,10 @@ class Statement:
     def expression(self, *stops: str) -> Query:
         """The text up to a comma or one of `stops`, with the parameters that belong to it."""
         first = self._at
-        text = self._span("an expression", stops, "([", ")]")
+        return self._passed(first, self._span("an expression", stops, "([", ")]"))
+
+    def _passed(self, first: int, text: str) -> Query:
+        """Gives `text` the parameters of the tokens from `first` to the cursor."""
         count = sum(token[:2] == ("symbol", "?") for token in self._tokens[first : self._at])
         own, self._positional = self._positional[:count], self._positional[count:]
         return self.fragment(text)._replace(positional=own)
@@ -248,17 +251,25 @@ class Statement:
             raise self.error("a query")
         text = self._query.text[self._tokens[self._at][2] : self._tokens[-1][3]]
         self._at = len(self._tokens)
-        return self._query._replace(text=self._common_tables + text, positional=self._positional)
+        return self.with_common_tables(self.fragment(text)._replace(positional=self._positional))
+
+    def with_common_tables(self, query: Query) -> Query:
+        """A query that can read those of the statement's WITH clause."""
+        common = self._common_tables
+        positional = [*common.positional, *query.positional]
+        return query._replace(text=common.text + query.text, positional=positional)
 
     def skip_common_tables(self) -> None:
-        """In `WITH ... INSERT`, moves to the INSERT and keeps the rest for its query."""
+        """Moves past a WITH clause that comes before INSERT, UPDATE or DELETE, and keeps it."""
         if self.word() != "WITH":
             return
         depth = 0
         for ahead in range(len(self._tokens)):
             word = self.word(ahead)
             depth += (word == "(") - (word == ")")
-            if depth == 0 and word == "INSERT" and self.word(ahead + 1) in ("INTO", "OVERWRITE"):
-                self._common_tables = self._query.text[: self._tokens[ahead][2]]
-                self._at = ahead
+            if depth == 0 and word == ")" and self.word(ahead + 1) not in (",", "AS"):
+                if self.word(ahead + 1) in ("INSERT", "UPDATE", "DELETE"):
+                    self._at = ahead + 1
+                    text = self._query.text[: self._tokens[self._at][2]]
+                    self._common_tables = self._passed(0, text)
                 return

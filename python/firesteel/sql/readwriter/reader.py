@@ -75,10 +75,9 @@ class DataFrameReader(Options):
         return DataFrame(frame, self._session)
 
     def _shared(self) -> Frame:
-        name, others = shared_options.split_table(self._options)
-        shared_options.checked(others, "Reading", (shared_options.TABLE,))
         self._refuse_schema()
-        return self._session._core.shared(self._session._resolver.shared.store.place(name).open())
+        _, table = shared_options.for_reading(self._session._resolver.shared.store, self._options)
+        return self._session._core.shared(table)
 
     def _refuse_schema(self) -> None:
         if self._schema is not None:

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from firesteel._store import SETTING
-from firesteel.errors import IllegalArgumentException
+from firesteel._core import Snapshot
+from firesteel._store import SETTING, Place, Store
+from firesteel.errors import AnalysisException, IllegalArgumentException
 
 TABLE = "table"
 KEYS = "primaryKeyFields"
@@ -18,6 +19,17 @@ class WriteOptions(NamedTuple):
     #: What becomes of a row whose key exists, in the words of `Frame.commit`.
     repeated: str = "error"
 
+    def keys_of(self, place: Place, table: Snapshot) -> list[str]:
+        """The table's key, which these options must not contradict."""
+        given, keys = self.keys, table.keys
+        if given is not None and sorted(map(str.lower, given)) != sorted(map(str.lower, keys)):
+            actual = f"the key ({', '.join(keys)})" if keys else "no key"
+            raise AnalysisException(
+                f"{place} has {actual}, but {KEYS} is ({', '.join(given)}). Leave the option out, "
+                'or replace the table with mode("overwrite").'
+            )
+        return keys
+
 
 def split_table(options: dict[str, str]) -> tuple[str, dict[str, str]]:
     """The value of the option `table`, and the other options."""
@@ -27,20 +39,29 @@ def split_table(options: dict[str, str]) -> tuple[str, dict[str, str]]:
     raise IllegalArgumentException(f'format("shared") needs a name: add .option("{TABLE}", NAME).')
 
 
-def checked(options: dict[str, str], action: str, known: tuple[str, ...]) -> dict[str, str]:
-    """The options under their usual spelling. Any but those `known` is an error."""
-    spellings = {name.lower(): name for name in known}
+def _checked(options: dict[str, str]) -> dict[str, str]:
+    """The options under their usual spelling. Any other is an error."""
+    spellings = {name.lower(): name for name in (KEYS, OVERWRITE)}
     for key in options:
         if key.lower() not in spellings:
-            hint = f"It takes {' and '.join(known)}."
+            hint = f"It takes {KEYS} and {OVERWRITE}."
             if key.lower() in ("path", "dir", SETTING):
                 hint += f" The setting {SETTING} moves the store."
-            raise IllegalArgumentException(f"{action} a shared table has no option {key}. {hint}")
+            raise IllegalArgumentException(f"A shared table has no option {key}. {hint}")
     return {spellings[key.lower()]: value for key, value in options.items()}
 
 
+def for_reading(store: Store, options: dict[str, str]) -> tuple[Place, Snapshot]:
+    """The table that the options name. They may be those that wrote it."""
+    name, others = split_table(options)
+    chosen, place = for_writing(others), store.place(name)
+    table = place.open()
+    chosen.keys_of(place, table)
+    return place, table
+
+
 def for_writing(options: dict[str, str]) -> WriteOptions:
-    given = checked(options, "Writing", (KEYS, OVERWRITE))
+    given = _checked(options)
     flag = given[OVERWRITE].strip().lower() if OVERWRITE in given else None
     if flag not in _REPEATED:
         raise IllegalArgumentException(f"{OVERWRITE} must be true or false, not {flag!r}.")

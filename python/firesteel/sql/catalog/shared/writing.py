@@ -42,7 +42,7 @@ def save(place: Place, rows: Frame, mode: str, options: WriteOptions) -> None:
         old = None if mode == "overwrite" and options.keys else place.find()
         if old is not None and mode == "append":
             fitted = fitting.by_name(place, schema_of(old), rows)
-            return _Commit(fitted, _same_keys(place, old, options), replace=False)
+            return _Commit(fitted, options.keys_of(place, old), replace=False)
         rows = fitting.as_new_table(rows)
         return _Commit(rows, _new_keys(place, rows, old, options), replace=True)
 
@@ -60,7 +60,7 @@ def insert(
 
     def plan(rows: Frame) -> _Commit:
         old = place.open()
-        return _Commit(fit(place, schema_of(old), rows), _same_keys(place, old, options), overwrite)
+        return _Commit(fit(place, schema_of(old), rows), options.keys_of(place, old), overwrite)
 
     _write(place, rows, options, plan)
 
@@ -90,17 +90,6 @@ def _check_repeated(place: Place, keys: list[str], options: WriteOptions) -> Non
             f"{OVERWRITE} says what to do with a key that exists, but {place} has no key. Make "
             f"the table with the option {KEYS}."
         )
-
-
-def _same_keys(place: Place, old: Snapshot, options: WriteOptions) -> list[str]:
-    given = options.keys
-    if given is not None and sorted(map(str.lower, given)) != sorted(map(str.lower, old.keys)):
-        actual = f"the key ({', '.join(old.keys)})" if old.keys else "no key"
-        raise AnalysisException(
-            f"{place} has {actual}, but {KEYS} is ({', '.join(given)}). Leave the option out, or "
-            'replace the table with mode("overwrite").'
-        )
-    return old.keys
 
 
 def _new_keys(place: Place, rows: Frame, old: Snapshot | None, options: WriteOptions) -> list[str]:
@@ -158,7 +147,7 @@ def replace_where(
     rows = rows.checkpoint()
     with place.locked():
         old = place.open()
-        _check_repeated(place, _same_keys(place, old, options), options)
+        _check_repeated(place, options.keys_of(place, old), options)
         table = core.shared(old).alias(place.name)
         marked = functools.partial(table.select, [*table.columns(), condition])
         change = Change(place, table.filter(condition), marked)
