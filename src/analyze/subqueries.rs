@@ -286,8 +286,13 @@ impl Resolver<'_> {
             }
             Op::Limit { count, offset } => {
                 // A window with no order keeps the order of its input.
-                let window =
-                    Window { partition_keys: keys.len(), orders: Vec::new(), rows: true, edges: [None, Some(0)] };
+                let window = Window {
+                    partition_keys: keys.len(),
+                    orders: Vec::new(),
+                    rows: true,
+                    edges: [None, Some(0)],
+                    finish: None,
+                };
                 let function = Expr::new(Kind::Ranking(Ranking::RowNumber), Vec::new(), DataType::Int, false);
                 let number = Expr::new(Kind::Window(window), [vec![function], keys].concat(), DataType::Int, false);
                 let (attr, range) =

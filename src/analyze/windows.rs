@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::calls::wrong_count;
 use super::resolver::{Modifiers, Resolver};
 use super::select::as_columns;
-use crate::base::{DataType, Result, Value};
+use crate::base::{DataType, Result, Value, deep};
 use crate::plan::{Column, Edge, Expr, Form, Frame, Has, Kind, Op, Order, Plan, Ranking, Term, Window};
 
 /// A window without its function.
@@ -97,6 +97,7 @@ impl Resolver<'_> {
                 orders: sort_keys.into_iter().map(|(_, order)| order).collect(),
                 rows,
                 edges,
+                finish: None,
             },
             args,
         })
@@ -167,8 +168,37 @@ impl Resolver<'_> {
     }
 }
 
+/// Moves the functions that sum up a frame's gathered values into their windows.
+fn with_finishes(expr: &Expr) -> Expr {
+    const FINISHES: [&str; 7] =
+        ["_interpolated", "_nearest_ranks", "_commonest", "_cardinality", "map_keys", "size", "cardinality"];
+    if !expr.has(Has::WINDOW) || matches!(expr.kind, Kind::Window(_)) {
+        return expr.clone();
+    }
+    let expr = expr.with_args(expr.args.iter().map(|arg| deep(|| with_finishes(arg))).collect());
+    match &expr.args[..] {
+        [first, rest @ ..]
+            if let Kind::Window(window) = &first.kind
+                && matches!(first.args[0].kind, Kind::Aggregate { .. })
+                && expr.called().is_some_and(|name| FINISHES.contains(&name))
+                && rest.iter().all(|arg| arg.value().is_some()) =>
+        {
+            let gathered = || Expr::column(&Column::holding("frame", first).with(|column| column.id = 0));
+            let finish = Some(expr.with_args([&[window.finish.clone().unwrap_or_else(gathered)], rest].concat()));
+            Expr::new(
+                Kind::Window(Window { finish, ..window.clone() }),
+                first.args.clone(),
+                expr.data_type.clone(),
+                expr.nullable,
+            )
+        }
+        _ => expr,
+    }
+}
+
 /// Computes the windows within `exprs` in steps over `plan`, and leaves their columns in `exprs`.
 pub fn extract(mut plan: Plan, exprs: &mut [Expr]) -> Result<Plan> {
+    exprs.iter_mut().for_each(|expr| *expr = with_finishes(expr));
     while exprs.iter().any(|expr| expr.has(Has::WINDOW)) {
         // The innermost windows, by their keys.
         let mut steps = IndexMap::<_, IndexMap<_, _>>::new();

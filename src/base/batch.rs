@@ -10,7 +10,6 @@ use arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 use arrow::compute;
 use arrow::datatypes::{DataType as Stored, Field as StoredField};
 
-use super::dispatch::vectorised;
 use super::{DataType, Result, types::positional};
 
 /// How many rows a source puts in one batch.
@@ -131,40 +130,15 @@ pub fn spread(column: &ArrayRef, rows: usize) -> Result<ArrayRef> {
             BooleanBuffer::new_unset(rows)
         })));
     }
-    downcast_primitive_array!(
-    column => if column.null_count() == 0 { return Ok(repeated(column, rows)) },
-    _ => {}
-    );
+    let array = column.as_ref();
+    if column.null_count() == 0 && column.data_type().is_primitive() {
+        return Ok(downcast_primitive_array!(array => repeated(array, rows), _ => column.clone()));
+    }
     Ok(compute::take(column, &UInt32Array::from(vec![0; rows]), None)?)
 }
 
 fn repeated<T: ArrowPrimitiveType>(constant: &PrimitiveArray<T>, rows: usize) -> ArrayRef {
     Arc::new(PrimitiveArray::<T>::from_value(constant.value(0), rows).with_data_type(constant.data_type().clone()))
-}
-
-/// Where a test holds, worked out in vector lanes.
-#[inline(always)]
-pub fn mask_of<T: Copy>(values: &[T], test: impl Fn(T) -> bool) -> BooleanBuffer {
-    mask_of_pairs(values, values, |value, _| test(value))
-}
-
-#[inline(always)]
-pub fn mask_of_pairs<T: Copy>(left: &[T], right: &[T], test: impl Fn(T, T) -> bool) -> BooleanBuffer {
-    let ((lefts, left_rest), (rights, right_rest)) = (left.as_chunks::<64>(), right.as_chunks::<64>());
-    let mut words = vec![0u64; lefts.len() + 1];
-    vectorised!(for ((word, left), right) in words.iter_mut().zip(lefts).zip(rights) {
-        let mut flags = [0u8; 64];
-        for at in 0..64 {
-            flags[at] = u8::from(test(left[at], right[at]));
-        }
-        // The product gathers the lowest bits of eight bytes in its highest byte.
-        for (at, eight) in flags.as_chunks::<8>().0.iter().enumerate() {
-            *word |= u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * at);
-        }
-    });
-    words[lefts.len()] =
-        left_rest.iter().zip(right_rest).rfold(0, |word, (left, right)| word << 1 | u64::from(test(*left, *right)));
-    BooleanBuffer::new(words.into(), 0, left.len())
 }
 
 pub fn list_of(offsets: OffsetBuffer<i32>, elements: ArrayRef, nulls: Option<NullBuffer>) -> ArrayRef {

@@ -1,4 +1,5 @@
-//! Errors, settings, Spark's types, and the two forms of data: batches and single values.
+//! Errors, settings, Spark's types, and the two forms of data: batches and single values. Also what
+//! hides the machine: vector instructions, the operating system, and packing for other processes.
 
 #[macro_use]
 mod error;
@@ -10,16 +11,18 @@ pub mod portable;
 pub mod dispatch;
 #[macro_use]
 mod integers;
+mod masks;
 mod settings;
 pub mod system;
 mod type_json;
 mod types;
 mod value;
 
-pub use batch::{BATCH_BYTES, BATCH_ROWS, Batch, Stream, bytes_of, list_of, mask_of, mask_of_pairs, spread, struct_of};
+pub use batch::{BATCH_BYTES, BATCH_ROWS, Batch, Stream, bytes_of, list_of, spread, struct_of};
 pub use builder::{Builder, array_of, array_of_words, nulls_at};
 pub use error::{Class, Error, Result, nearest};
 pub use integers::integer_bounds;
+pub use masks::{mask_at, mask_of, mask_of_pairs};
 pub use settings::Settings;
 pub use types::{DAY_TIME_UNITS, DataType, Field, YEAR_MONTH_UNITS};
 pub use value::Value;

@@ -1,4 +1,4 @@
-//! All that differs between Unix and Windows.
+//! The calls that differ between Unix and Windows.
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;

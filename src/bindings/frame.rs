@@ -17,7 +17,7 @@ use crate::plan::{
 };
 use crate::schedule;
 use crate::session::actions::{self, Target};
-use crate::storage::Table;
+
 use crate::tables::{self, Change, Repeated};
 
 #[pyclass(module = "firesteel._core", frozen)]
@@ -294,12 +294,7 @@ impl Frame {
     }
 
     fn collect(&self, py: Python<'_>) -> PyResult<PyTable> {
-        let batches = self.compute(py, actions::collect)?.into_iter().flat_map(|table| table.batches).collect();
-        Ok(PyTable(Table { fields: self.plan()?.fields(), batches }))
-    }
-
-    fn collect_partitions(&self, py: Python<'_>) -> PyResult<Vec<PyTable>> {
-        Ok(self.compute(py, actions::collect)?.into_iter().map(PyTable).collect())
+        self.compute(py, actions::collect).map(PyTable)
     }
 
     fn count(&self, py: Python<'_>) -> PyResult<usize> {

@@ -3,13 +3,14 @@
 mod channel;
 mod cluster;
 mod expr;
+mod file_lock;
 mod frame;
 mod heap;
 mod session;
+mod snapshot;
 mod source;
 mod stream;
 mod table;
-mod tables;
 mod values;
 
 use pyo3::prelude::*;
@@ -78,17 +79,11 @@ fn list_files(paths: Vec<String>) -> PyResult<Vec<(String, u64)>> {
 
 #[pymodule]
 mod _core {
-    #[pymodule_init]
-    fn init(_module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
-        crate::runtime::keep_freed_memory();
-        Ok(())
-    }
-
     #[pymodule_export]
     use super::{
         channel::Channel, cluster::Executor, cluster::LoadedStage, cluster::Stage, expr::PyExpr, expr::PyFunction,
-        frame::Frame, function_names, heap::PyHeap, heap::PyProgram, list_files, parse_type, session::PySession,
-        stream::PyStream, stream::instruction_sets, stream::normals_from_words, stream::sobol_points,
-        stream::stream_words, table::PyTable, tables::FileLock, tables::PySnapshot, tokenize,
+        file_lock::FileLock, frame::Frame, function_names, heap::PyHeap, heap::PyProgram, list_files, parse_type,
+        session::PySession, snapshot::PySnapshot, stream::PyStream, stream::instruction_sets,
+        stream::normals_from_words, stream::sobol_points, stream::stream_words, table::PyTable, tokenize,
     };
 }

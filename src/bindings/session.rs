@@ -12,9 +12,9 @@ use pyo3::types::PyBytes;
 use super::cluster::PyCluster;
 use super::expr::{PyExpr, terms};
 use super::frame::Frame;
+use super::snapshot::PySnapshot;
 use super::source::PythonSource;
 use super::table::PyTable;
-use super::tables::PySnapshot;
 use crate::analyze::{Analyzer, Catalog};
 use crate::base::dispatch::InstructionSet;
 use crate::base::{DataType, Error, Field, Result, lock};
@@ -245,11 +245,8 @@ impl PySession {
             if lines.fields().iter().map(|field| &field.data_type).ne([&DataType::String]) {
                 fail!(Analysis, "DATAFRAME_INPUT_NOT_STRING_TYPE", "Only one column of text can be read as {format}.");
             }
-            let tables = actions::collect(lines, context)?;
-            let texts = tables
-                .iter()
-                .flat_map(|table| &table.batches)
-                .flat_map(|batch| batch.columns[0].as_string::<i64>().iter().flatten());
+            let table = actions::collect(lines, context)?;
+            let texts = table.batches.iter().flat_map(|batch| batch.columns[0].as_string::<i64>().iter().flatten());
             formats::read_lines(format, &texts.collect::<Vec<_>>(), schema, options.into_iter().collect(), context)
         })?;
         Ok(Frame::of(this, plan))

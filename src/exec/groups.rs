@@ -1,15 +1,15 @@
-//! Numbers the distinct values of key columns, by the quickest means that suits the first batch.
+//! Numbers the distinct values of key columns, by the quickest means that suits those seen so far.
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, BooleanArray, BooleanBufferBuilder};
+use arrow::array::{Array, ArrayRef, BooleanArray};
 use arrow::datatypes::{Field, Schema};
 use datafusion_expr::EmitTo;
 use datafusion_physical_plan::aggregates::group_values::{GroupValues, new_group_values};
 use datafusion_physical_plan::aggregates::order::GroupClustering;
 
 use super::words::{self, WordTable};
-use crate::base::{Batch, Result, integer_bounds, mask_of};
+use crate::base::{Batch, Result, integer_bounds, mask_at, mask_of};
 use crate::functions::compare::canonical;
 
 /// How many places an array of numbers may have for each row that it has seen.
@@ -154,10 +154,7 @@ impl Groups {
     /// Adds rows, and says which are the first of their group.
     pub fn firsts(&mut self, keys: &[ArrayRef], rows: usize) -> Result<BooleanArray> {
         self.add(keys, rows)?;
-        let mut firsts = BooleanBufferBuilder::new(rows);
-        firsts.append_n(rows, false);
-        self.firsts.iter().for_each(|row| firsts.set_bit(*row as usize, true));
-        Ok(firsts.finish().into())
+        Ok(mask_at(self.firsts.iter().map(|row| *row as usize), rows).into())
     }
 
     /// Each group's keys.

@@ -5,12 +5,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use arrow::array::{Array, BooleanArray, BooleanBufferBuilder, UInt32Array};
+use arrow::array::{Array, BooleanArray, UInt32Array};
 use arrow::compute::take;
 use serde::{Deserialize, Serialize};
 
 use super::join_index::{END, Index, Keys};
-use crate::base::{BATCH_ROWS, Batch, DataType, Result, Stream};
+use crate::base::{BATCH_ROWS, Batch, DataType, Result, Stream, mask_at};
 use crate::functions::compare::same;
 use crate::plan::{Evaluator, Expr, JoinKind, Positions};
 use crate::workers::Place;
@@ -95,12 +95,7 @@ impl Joiner {
     fn at_once(&self, batch: Batch) -> Result<Batch> {
         let (Join { kind, output, null_safe, .. }, rows) = (&*self.join, batch.rows);
         let [left, right] = self.table.index.look_up(&Keys::of(&batch, null_safe))?;
-        let matched = || {
-            let mut bits = BooleanBufferBuilder::new(rows);
-            bits.append_n(rows, false);
-            left.iter().for_each(|row| bits.set_bit(*row as usize, true));
-            bits.finish()
-        };
+        let matched = || mask_at(left.iter().map(|row| *row as usize), rows);
         let mut own = batch.select(&output[0]);
         let built = match kind {
             JoinKind::Anti => return own.filter(&(!&matched()).into()),

@@ -12,7 +12,7 @@ use super::window_chunks;
 use crate::base::{Batch, Error, Result, Stream, Value};
 use crate::functions::aggregate::Beyond;
 use crate::functions::compare::{canonical, same};
-use crate::plan::{Kind, Ranking, Window};
+use crate::plan::{Evaluator, Kind, Ranking, Window};
 use crate::runtime::Task;
 use crate::storage::Piece;
 
@@ -24,6 +24,31 @@ pub struct Windowed {
     pub window: Window,
     /// As the arguments of a [`Window`], after the function.
     pub keys: Vec<usize>,
+}
+
+impl Windowed {
+    pub(super) fn finished(&self, values: ArrayRef) -> Result<ArrayRef> {
+        let Some(finish) = &self.window.finish else { return Ok(values) };
+        Evaluator::new(Evaluator::positions(&finish.columns()), None)
+            .column(finish, &Batch::new(vec![values.clone()], values.len()))
+    }
+}
+
+/// A value for each frame, where `over` sees each run of equal frames once, and few rows at a time.
+fn once_each(frames: &[Range<usize>], over: impl Fn(&[Range<usize>]) -> Result<ArrayRef>) -> Result<ArrayRef> {
+    const ROWS_AT_ONCE: usize = 1 << 16;
+    let (mut values, mut waiting, mut rows, mut places) = (Vec::new(), Vec::new(), 0, Vec::with_capacity(frames.len()));
+    for run in frames.chunk_by(PartialEq::eq) {
+        if rows > ROWS_AT_ONCE {
+            values.push(over(&std::mem::take(&mut waiting))?);
+            rows = 0;
+        }
+        places.extend(std::iter::repeat_n((values.len(), waiting.len()), run.len()));
+        rows += run[0].len() + 64;
+        waiting.push(run[0].clone());
+    }
+    values.push(over(&waiting)?);
+    Ok(arrow::compute::interleave(&values.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &places)?)
 }
 
 /// The runs of rows that agree in these columns.
@@ -70,8 +95,9 @@ impl<'a> Sorted<'a> {
     pub fn column(&self, own: &Windowed, beyond: &Beyond, task: &Task) -> Result<ArrayRef> {
         match &own.function {
             Kind::Aggregate { call, .. } => {
-                accumulator(call)?
-                    .over(&self.batch.select(&own.args).columns, &self.frames(own), beyond, &|| task.check())
+                let (state, args) = (accumulator(call)?, self.batch.select(&own.args).columns);
+                let over = |frames: &[Range<usize>]| own.finished(state.over(&args, frames, beyond, &|| task.check())?);
+                if own.window.finish.is_some() { once_each(&self.frames(own), over) } else { over(&self.frames(own)) }
             }
             Kind::Ranking(ranking) => self.rank(*ranking, own),
             _ => Err(Error::internal("a window has no function")),
@@ -90,7 +116,7 @@ impl<'a> Sorted<'a> {
 
     /// Where each row's frame starts, and where it ends.
     pub fn edges(&self, own: &Windowed) -> [Vec<usize>; 2] {
-        let Window { partition_keys, orders, rows, edges } = &own.window;
+        let Window { partition_keys, orders, rows, edges, .. } = &own.window;
         let mut bounds = own.keys[partition_keys + orders.len()..].chunks(2);
         [0, 1].map(|side| -> Vec<usize> {
             let pick = |run: &Range<usize>| [run.start, run.end][side];

@@ -12,13 +12,20 @@ use arrow::datatypes::Int32Type;
 use super::aggregate::accumulator;
 use super::window::{Sorted, Windowed, used_columns};
 use crate::base::{Batch, Result, Stream, spread};
-use crate::functions::aggregate::Beyond;
+use crate::functions::aggregate::{Accumulator, Beyond};
 use crate::plan::{Kind, Ranking};
 use crate::runtime::Task;
 use crate::storage::Piece;
 
-/// For each edge between pieces, an aggregate's partial value over all the rows before it, or after it.
-type Partials = [Vec<ArrayRef>; 2];
+/// What an aggregate's frames need of rows that are not loaded.
+#[derive(Default)]
+struct Partials {
+    /// For each edge between pieces, the partial value over all the rows before it, or after it.
+    before: Vec<ArrayRef>,
+    after: Vec<ArrayRef>,
+    /// The function's value, if each frame is the whole partition.
+    whole: Option<ArrayRef>,
+}
 
 struct Partition {
     pieces: Vec<Piece>,
@@ -35,21 +42,30 @@ fn partials(own: &Windowed, pieces: &[Piece], task: &Task) -> Result<Partials> {
     let mut partials = Partials::default();
     let Kind::Aggregate { call, .. } = &own.function else { return Ok(partials) };
     let mut state = accumulator(call)?;
-    if own.window.edges[0].is_none() {
-        partials[0].push(state.finish(1));
-        for (at, piece) in pieces.iter().enumerate() {
-            state.merge(&partials[0][at..=at], &[0], 1)?;
-            state.add(&task.check().and(piece.load())?.select(&own.args).columns, &vec![0; piece.rows], 1)?;
-            partials[0].push(state.finish(1));
+    let add = |state: &mut dyn Accumulator, piece: &Piece| {
+        state.add(&task.check().and(piece.load())?.select(&own.args).columns, &vec![0; piece.rows], 1)
+    };
+    match own.window.edges {
+        [None, None] => {
+            pieces.iter().try_for_each(|piece| add(&mut *state, piece))?;
+            partials.whole = Some(own.finished(state.finish(1))?);
         }
-    } else if own.window.edges[1].is_none() {
-        partials[1].push(state.finish(1));
-        for (at, piece) in pieces.iter().rev().enumerate() {
-            state.add(&task.check().and(piece.load())?.select(&own.args).columns, &vec![0; piece.rows], 1)?;
-            state.merge(&partials[1][at..=at], &[0], 1)?;
-            partials[1].push(state.finish(1));
+        [None, _] => {
+            partials.before.push(state.finish(1));
+            for (at, piece) in pieces.iter().enumerate() {
+                state.merge(&partials.before[at..=at], &[0], 1).and_then(|()| add(&mut *state, piece))?;
+                partials.before.push(state.finish(1));
+            }
         }
-        partials[1].reverse();
+        [_, None] => {
+            partials.after.push(state.finish(1));
+            for (at, piece) in pieces.iter().rev().enumerate() {
+                add(&mut *state, piece).and_then(|()| state.merge(&partials.after[at..=at], &[0], 1))?;
+                partials.after.push(state.finish(1));
+            }
+            partials.after.reverse();
+        }
+        _ => {}
     }
     Ok(partials)
 }
@@ -100,8 +116,8 @@ impl Partition {
     }
 
     fn column(&mut self, at: usize, sorted: &Sorted, rows: &Range<usize>, loaded: &Range<usize>) -> Result<ArrayRef> {
-        let (own, [before, after]) = (&self.functions[at], &self.partials[at]);
-        if let Some(whole) = before.last().filter(|_| own.window.edges[1].is_none()) {
+        let (own, Partials { before, after, whole }) = (&self.functions[at], &self.partials[at]);
+        if let Some(whole) = whole {
             return spread(whole, rows.len());
         }
         let beyond = Beyond { before: before.get(loaded.start).cloned(), after: after.get(loaded.end).cloned() };

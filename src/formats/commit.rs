@@ -10,9 +10,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::chunks::unwritable;
 use super::journal::Journal;
-use super::store::Store;
+use super::store::{Store, unwritable};
 use crate::base::{Result, system};
 
 const ROOM: &str = ".firesteel-";
@@ -57,7 +56,8 @@ impl Landing {
             return Ok(files);
         }
         if !self.folder.is_dir() {
-            let cause = "a task can't see the folder. On a cluster, write to a disk that all nodes share, or to an object store.";
+            let cause = "a task can't see the folder. On a cluster, write to a disk \
+                         that all nodes share, or to an object store.";
             return Err(unwritable(&self.target, cause));
         }
         let files = write(&self.folder)?;
@@ -208,7 +208,6 @@ impl Staging {
         if system::exchange(&new, &self.target).is_ok() {
             return Ok(());
         }
-
         fs::rename(&self.target, &old)?;
         fs::rename(new, &self.target)
             .inspect_err(|_| self.room.disable_cleanup(fs::rename(&old, &self.target).is_err()))

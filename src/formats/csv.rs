@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
-use super::chunks::{self, Chunks, TextEncoder};
+use super::chunks::{self, Chunks};
 use super::csv_grid::Grid;
 use super::csv_survey::{Survey, records, survey};
 use super::listing::File;
 use super::records::{Records, batches, refuse_types};
+use super::text_encoder::{TextEncoder, compressed_ending};
 use super::{Encoder, Format, Setup, Split, csv_columns};
 use crate::base::{Batch, DataType, Field, Result, Stream, Value, lock};
 use crate::functions::semi::csv::{Cell, CsvRules, Cut, Dialect, wider};
@@ -263,7 +264,7 @@ impl Format for Csv {
         Ok(format!(
             ".{}{}",
             self.setup.options.text("extension", "csv").replace('/', ""),
-            chunks::compressed_ending(&self.setup.options)?
+            compressed_ending(&self.setup.options)?
         ))
     }
 

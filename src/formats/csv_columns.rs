@@ -103,6 +103,11 @@ fn date(text: &[u8]) -> Option<i64> {
     date_of(100 * i64::from(start[0]) + i64::from(start[2]), end[3].into(), end[6].into())
 }
 
+#[inline(always)]
+fn lone_date(text: &[u8]) -> Option<i32> {
+    date(text).filter(|_| text.len() == 10).map(|days| days as i32)
+}
+
 /// `2024-06-21 17:07:58` or with a T, and up to six digits more.
 #[inline(always)]
 fn local_time(bytes: &[u8], span: Range<usize>) -> Option<i64> {
@@ -124,12 +129,13 @@ macro_rules! with_reader {
             DataType::Int => Int32Type, |span| integer($bytes, span).and_then(|number| i32::try_from(number).ok());
             DataType::Long => Int64Type, |span| integer($bytes, span);
             DataType::Double => Float64Type, |span| real($bytes, span);
-            DataType::Date => Int32Type, |span: Range<usize>| date(&$bytes[span.clone()]).filter(|_| span.len() == 10).map(|days| days as i32);
+            DataType::Date => Int32Type, |span: Range<usize>| lone_date(&$bytes[span]);
             DataType::TimestampNtz => Int64Type, |span| local_time($bytes, span);
-            DataType::Timestamp => Int64Type, |span| local_time($bytes, span).map(|local| $rules.zone().to_instant(local));
+            DataType::Timestamp => Int64Type, |span| Some($rules.zone().to_instant(local_time($bytes, span)?));
         )
     };
-    (@ $rules:expr, $data_type:expr, $read:ident, $kind:ident, $body:expr, $other:expr; $($pattern:pat => $own:ty, $reader:expr;)*) => {
+    (@ $rules:expr, $data_type:expr, $read:ident, $kind:ident, $body:expr, $other:expr;
+     $($pattern:pat => $own:ty, $reader:expr;)*) => {
         match $data_type {
             $($pattern if $rules.reads_plainly($data_type) => {
                 #[allow(dead_code)]

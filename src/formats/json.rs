@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::chunks::{self, Chunks, TextEncoder};
+use super::chunks::{self, Chunks};
 use super::listing::File;
 use super::records::{self, Records};
+use super::text_encoder::{TextEncoder, compressed_ending};
 use super::{Encoder, Format, Setup, Split};
 use crate::base::{DataType, Field, Result, Stream, Value};
 use crate::functions::semi::Mode;
@@ -116,7 +117,7 @@ impl Format for JsonFiles {
     }
 
     fn extension(&self, _: &[Field]) -> Result<String> {
-        Ok(format!(".json{}", chunks::compressed_ending(&self.0.options)?))
+        Ok(format!(".json{}", compressed_ending(&self.0.options)?))
     }
 
     fn encoder(&self, path: &std::path::Path, fields: Arc<[Field]>) -> Result<Box<dyn Encoder>> {

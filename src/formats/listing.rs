@@ -63,7 +63,7 @@ impl File {
                 Job,
                 "FAILED_READ_FILE.FILE_NOT_EXIST",
                 "A node of the cluster can't read {}, or has another file there than the driver saw. \
- Put the files on a disk that all nodes share, or in an object store.",
+                 Put the files on a disk that all nodes share, or in an object store.",
                 self.path.display()
             );
         }

@@ -16,6 +16,7 @@ mod remote;
 mod scan;
 pub mod store;
 mod text;
+mod text_encoder;
 pub mod writing;
 
 use std::sync::Arc;

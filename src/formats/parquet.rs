@@ -16,8 +16,8 @@ use parquet::file::reader::ChunkReader;
 use serde::{Deserialize, Serialize};
 
 use super::arrow::{Flavour, export_batch, foreign_schema, import, type_of};
-use super::chunks::unwritable;
 use super::listing::File;
+use super::store::unwritable;
 use super::{Encoder, Format, Setup, Split, records};
 use crate::base::{BATCH_BYTES, BATCH_ROWS, Batch, DataType, Field, Result, Stream, Value};
 use crate::plan::{Context, Expr, Request};

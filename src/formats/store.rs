@@ -8,7 +8,6 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::chunks::unwritable;
 use super::remote::{Bucket, SCHEMES};
 use crate::base::{Error, Result, Settings};
 
@@ -53,6 +52,10 @@ pub fn located(given: &str) -> Result<PathBuf> {
 
 pub fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
     error!(Job, "FAILED_READ_FILE.NO_HINT", "{} can't be read: {cause}", path.display())
+}
+
+pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Error {
+    error!(Job, "TASK_WRITE_FAILED", "{} can't be written: {cause}", path.display())
 }
 
 pub fn is_hidden(name: &std::ffi::OsStr) -> bool {

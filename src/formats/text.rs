@@ -5,8 +5,9 @@ use std::sync::Arc;
 use arrow::array::AsArray;
 use serde::{Deserialize, Serialize};
 
-use super::chunks::{self, Chunks, TextEncoder};
+use super::chunks::{self, Chunks};
 use super::listing::File;
+use super::text_encoder::{TextEncoder, compressed_ending};
 use super::{Encoder, Format, Setup, Split, records};
 use crate::base::{Batch, Builder, DataType, Field, Result, Stream};
 use crate::plan::{Context, Request};
@@ -55,7 +56,7 @@ impl Format for Text {
     fn extension(&self, fields: &[Field]) -> Result<String> {
         check(fields)?;
         let kind = if self.0.options.get("fileNames").is_some() { "" } else { ".txt" };
-        Ok([kind, chunks::compressed_ending(&self.0.options)?].concat())
+        Ok([kind, compressed_ending(&self.0.options)?].concat())
     }
 
     fn encoder(&self, path: &std::path::Path, _: Arc<[Field]>) -> Result<Box<dyn Encoder>> {

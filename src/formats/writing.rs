@@ -6,8 +6,8 @@ use std::sync::Arc;
 use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 use serde::{Deserialize, Serialize};
 
-use super::chunks::unwritable;
 use super::listing::NULL_PARTITION;
+use super::store::unwritable;
 use super::{Encoder, Format};
 use crate::base::{Batch, Field, Result, Settings, Stream, Value};
 use crate::functions::semi::Options;

@@ -109,11 +109,9 @@ fn cast(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
             rows!(|instant: i64| zone.to_local(instant).div_euclid(DAY))(call, args)
         }
         _ if from.is_integral() && *to == DataType::String => Ok(arrow::compute::cast(&args[0], &to.stored())?),
-        _ if from.is_integral() && to.is_integral() => {
-            rows!(|number: i64| if (least..=greatest).contains(&number) { Some(number) } else { whole(number.into())? })(
-                call, args,
-            )
-        }
+        _ if from.is_integral() && to.is_integral() => rows!(|number: i64| {
+            if (least..=greatest).contains(&number) { Some(number) } else { whole(number.into())? }
+        })(call, args),
         _ if from.is_floating() && to.is_integral() => {
             rows!(|number: f64| match number > least as f64 && number < greatest as f64 {
                 true => Some(number as i64),

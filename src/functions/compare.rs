@@ -95,16 +95,16 @@ fn compare_numbers<T: ArrowPrimitiveType>(args: &[ArrayRef], test: fn(Ordering) 
     let holds = [Ordering::Less, Ordering::Equal, Ordering::Greater]
         .map(|order| test(if swapped { order.reverse() } else { order }));
     macro_rules! by_test {
-    ($mask:ident($($values:expr),*), |$($name:ident),*| $left:ident, $right:ident) => {
-        match holds {
-            [true, false, _] => $mask($($values),*, |$($name),*| $left < $right),
-            [true, true, _] => $mask($($values),*, |$($name),*| $left <= $right),
-            [false, true, false] => $mask($($values),*, |$($name),*| $left == $right),
-            [false, true, true] => $mask($($values),*, |$($name),*| !($left < $right)),
-            [false, false, _] => $mask($($values),*, |$($name),*| !($left <= $right)),
-        }
-    };
-}
+        ($mask:ident($($values:expr),*), |$($name:ident),*| $left:ident, $right:ident) => {
+            match holds {
+                [true, false, _] => $mask($($values),*, |$($name),*| $left < $right),
+                [true, true, _] => $mask($($values),*, |$($name),*| $left <= $right),
+                [false, true, false] => $mask($($values),*, |$($name),*| $left == $right),
+                [false, true, true] => $mask($($values),*, |$($name),*| !($left < $right)),
+                [false, false, _] => $mask($($values),*, |$($name),*| !($left <= $right)),
+            }
+        };
+    }
     if left.len() == right.len() {
         let (lefts, rights) = (&left.values()[..], &right.values()[..]);
         let mask =

@@ -67,7 +67,8 @@ fn choice(call: &Call, args: &[ArrayRef]) -> Result<ArrayRef> {
 
 pub fn entries() -> Vec<Entry> {
     macro_rules! drawn {
-        ($signature:literal, $demand:literal, |$($parameter:ident),*| $made:expr, |$draw:ident: $kind:ty| $value:expr) => {
+        ($signature:literal, $demand:literal, |$($parameter:ident),*| $made:expr,
+         |$draw:ident: $kind:ty| $value:expr) => {
             scalar($signature, rows!(call, |seed: i64, id: i64, $($parameter: f64),*| {
                 let made = $made.filter(|_| true $(&& $parameter.is_finite())*);
                 let made = made.ok_or_else(|| refused(call, $demand, [$($parameter),*]))?;

@@ -87,13 +87,16 @@ pub enum Ranking {
 
 /// Its expression's arguments are the function, the partition keys and the sort keys; and then, for
 /// each edge of a range that has an offset, the sort key and its bound in one type.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Hash, Serialize, Deserialize)]
 pub struct Window {
     pub partition_keys: usize,
     pub orders: Vec<Order>,
     pub rows: bool,
     /// `None` is unbounded and 0 the current row. In a range, any other number stands for an offset.
     pub edges: [Option<i64>; 2],
+    /// What is made of the aggregate, which is its one column. Where that gathers a frame's values, this
+    /// is computed once for each frame, and the values are not copied to each row.
+    pub finish: Option<Expr>,
 }
 
 /// Makes a row of each element of its argument.
@@ -224,6 +227,12 @@ impl<'de> Deserialize<'de> for Expr {
             *array = array_of(std::slice::from_ref(value), &data_type);
         }
         Ok(Expr::new(kind, args, data_type, nullable))
+    }
+}
+
+impl Hash for Expr {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.fingerprint.hash(state);
     }
 }
 

@@ -71,18 +71,22 @@ impl Plan {
         };
         let revealed = mark.revealed.and_then(|(input, attr)| {
             let is_passed = |expr: &Expr| expr.attr().is_some_and(|own| own.id == attr.id);
+            let keeps_apart = |expr: &Expr| match &expr.kind {
+                Kind::Window(window) => expr.args[1..=window.partition_keys].iter().any(is_passed),
+                _ => false,
+            };
             let plan = match &self.op {
                 Op::Project | Op::Aggregate { .. } if let Some(at) = self.exprs.iter().position(is_passed) => {
                     return Some((self.clone(), self.output[at].clone()));
                 }
                 // A window mixes rows, unless each of its partitions has one marked value.
-Op::Window if !self.exprs.iter().all(|expr| matches!(&expr.kind, Kind::Window(window) if expr.args[1..=window.partition_keys].iter().any(is_passed))) => return None,
-Op::Join(_) if side == 1 && self.inputs[0].find(attr.id).is_some() => return None,
-_ if self.find(attr.id).is_some() => self.clone(),
+                Op::Window if !self.exprs.iter().all(keeps_apart) => return None,
+                Op::Join(_) if side == 1 && self.inputs[0].find(attr.id).is_some() => return None,
+                _ if self.find(attr.id).is_some() => self.clone(),
                 Op::Project => {
                     // The column gets an id of its own, since the other side of a self-join has it too.
-let (items, own) = (self.output.iter().cloned().zip(self.exprs.iter().cloned()), attr.renewed());
-return Some((input.project(items.chain([(own.clone(), Expr::column(&attr))])), own));
+                    let (items, own) = (self.output.iter().cloned().zip(self.exprs.iter().cloned()), attr.renewed());
+                    return Some((input.project(items.chain([(own.clone(), Expr::column(&attr))])), own));
                 }
                 op if self.passes_columns() || matches!(op, Op::Join(_)) => {
                     self.over([&self.inputs[..side], &[input], &self.inputs[side + 1..]].concat(), self.exprs.clone())

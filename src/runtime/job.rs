@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 
+use super::allocator::note_activity;
 use super::{Memory, Threads, catch_panic};
 use crate::base::{Class, Result, fresh_id, lock};
 
@@ -78,7 +79,9 @@ impl Job {
     /// Does some of the job's work on this thread.
     pub fn enter<T>(self: &Arc<Self>, work: impl FnOnce() -> T) -> T {
         let before = CURRENT.replace(Some(self.clone()));
+        note_activity();
         let result = work();
+        note_activity();
         CURRENT.set(before);
         result
     }

@@ -30,18 +30,6 @@ static MACHINE_BYTES: LazyLock<usize> = LazyLock::new(|| {
     limits.iter().flatten().map(|limits| limits.total_memory).fold(system.total_memory(), u64::min) as usize
 });
 
-/// Has the allocator wait ten seconds before it gives memory back. The system clears each page that it
-/// hands out again, which cost a run of queries a sixth of its time.
-#[allow(unsafe_code)]
-pub fn keep_freed_memory() {
-    const PURGE_DELAY: std::ffi::c_int = 15;
-    unsafe extern "C" {
-        fn mi_option_set(option: std::ffi::c_int, value: std::ffi::c_long);
-    }
-    // SAFETY: mimalloc is linked in, and this only stores a number.
-    unsafe { mi_option_set(PURGE_DELAY, 10_000) }
-}
-
 /// If a file lies in memory, about how much more the machine and this process's cgroup can hold.
 #[cfg(target_os = "linux")]
 pub fn shared_memory_room(file: &File) -> Option<usize> {

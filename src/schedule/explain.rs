@@ -83,9 +83,10 @@ impl Describer<'_> {
             Kind::Draw(draw, seed, _) => return format!("{draw:?}({seed})").to_lowercase(),
             Kind::Ranking(ranking) => format!("{ranking:?}"),
             Kind::Window(window) => format!(
-                "window[{} {:?}]",
+                "window[{} {:?}{}]",
                 if window.rows { "rows" } else { "range" },
-                window.edges.map(|edge| edge.map_or("unbounded".into(), |offset| offset.to_string())).join("..")
+                window.edges.map(|edge| edge.map_or("unbounded".into(), |offset| offset.to_string())).join(".."),
+                window.finish.as_ref().map(|finish| format!(" {}", self.expr(finish))).unwrap_or_default()
             ),
             Kind::Case => "case".into(),
             Kind::Coalesce => "coalesce".into(),

@@ -11,12 +11,11 @@ use crate::plan::{Attr, Context, Expr, Local, Op, Order, Plan};
 use crate::schedule::{Allowance, Sink, gather, prepare, run};
 use crate::storage::{Piece, Table};
 
-/// A table for each partition.
-pub fn collect(plan: &Plan, context: &Context) -> Result<Vec<Table>> {
+pub fn collect(plan: &Plan, context: &Context) -> Result<Table> {
     let (fields, partitions) = (plan.fields(), prepare(&plan.without_hidden(), context)?);
     let outputs = run(&partitions, Sink::Collect(Allowance::new(context.job.memory.budget)), context)?;
-    let table = |pieces| Ok(Table { fields: fields.clone(), batches: Piece::stream(pieces).collect::<Result<_>>()? });
-    outputs.into_iter().map(|output| table(output.pieces)).collect()
+    let pieces = outputs.into_iter().flat_map(|output| output.pieces).collect();
+    Ok(Table { fields, batches: Piece::stream(pieces).collect::<Result<_>>()? })
 }
 
 /// All the rows, for this process to read in order. Those computed here may wait on disk.

@@ -11,7 +11,7 @@ pub fn uniform(word: u64) -> f64 {
     f64::from_bits(ONE | word >> 12) - (1.0 - f64::EPSILON / 2.0)
 }
 
-/// Fusing a product with a sum is quicker. It rounds once, which IEEE 754 defines as exactly.
+/// Fusing a product with a sum is quicker. IEEE 754 fixes its result too.
 #[inline(always)]
 pub fn series<const FUSED: bool, const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
     let (mut sum, mut at) = (coefficients[N - 1], N - 1);

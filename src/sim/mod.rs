@@ -25,13 +25,13 @@ pub mod normal;
 mod option;
 mod portfolio;
 pub mod sobol;
-mod stream;
 pub mod streams;
+mod trial;
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-pub use stream::Stream;
+pub use trial::Stream;
 
 use crate::base::dispatch::{InstructionSet, Lanes};
 use crate::base::{BATCH_BYTES, BATCH_ROWS, Batch, Error, Field, Result};

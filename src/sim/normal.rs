@@ -1,4 +1,4 @@
-//! Normal draws by Box and Muller's method, with no branch and no call, so that lanes stay in step.
+//! Normal draws, by Box and Muller's method or by inversion, with no branch and no call.
 //!
 //! The radius comes from 52 bits, which reaches 8.5 deviations. The series err by less than 1e-13.
 

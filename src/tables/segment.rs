@@ -5,7 +5,6 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use arrow::array::BooleanBufferBuilder;
 use arrow::buffer::{Buffer, ScalarBuffer};
 use arrow::datatypes::SchemaRef;
 use arrow::ipc::reader::{FileDecoder, read_footer_length};
@@ -13,7 +12,7 @@ use arrow::ipc::{Block, root_as_footer};
 
 use super::files::{Listed, damaged, map};
 use super::index;
-use crate::base::{Batch, Field, Result, Settings, Value};
+use crate::base::{Batch, Field, Result, Settings, Value, mask_at};
 use crate::formats::arrow::{Flavour, foreign_schema, import};
 use crate::functions::hashes::xxhash_all;
 
@@ -172,10 +171,7 @@ impl Segment {
         });
         let mut removed: Vec<_> = within.collect();
         if removed.len() > FEW_REMOVED {
-            let mut kept = BooleanBufferBuilder::new(batch.rows);
-            kept.append_n(batch.rows, true);
-            removed.into_iter().for_each(|row| kept.set_bit(row, false));
-            return Ok(vec![batch.filter(&kept.finish().into())?]);
+            return Ok(vec![batch.filter(&(!&mask_at(removed, batch.rows)).into())?]);
         }
         removed.sort_unstable();
         let mut start = 0;

@@ -64,7 +64,7 @@ def framed(name):
     return lambda spark: (
         table(spark)
         .selectExpr("id", "nullif(id div 700, 3) as step", "nullif(id * 7 % 1000, 0) as n")
-        .selectExpr("id", name)
+        .selectExpr("id", f"{name} as value")
     )
 
 
@@ -85,6 +85,10 @@ FRAMED = [
     "sum(n) over (order by step range between current row and unbounded following)",
     "last(n) over (order by id div 700 range between 2 preceding and unbounded following)",
     "avg(n) over ()",
+    "median(id) over ()",
+    "size(collect_set(id) over (partition by id % 2))",
+    "mode(n) over (order by id div 9000)",
+    "percentile(n, 0.9) over (order by id rows between 2 preceding and current row)",
 ]
 UNORDERED = {
     **{name: framed(name) for name in FRAMED},

@@ -4,15 +4,18 @@
 //! combined by merging those values. The public functions are defined in SQL over the folds.
 
 macro_rules! fold {
-    ($state:ty; $call:ident; add |$s:ident, $($arg:ident: $kind:ty),*| $add:expr; merge |$m:ident, $part:ident: $partial:ty| $merge:expr; value |$v:ident| $value:expr $(; whole $whole:expr)? $(; owns $owned:expr)?) => {
+    ($state:ty; $call:ident;
+     add |$s:ident, $($arg:ident: $kind:ty),*| $add:expr;
+     merge |$m:ident, $part:ident: $partial:ty| $merge:expr;
+     value |$v:ident| $value:expr $(; whole $whole:expr)? $(; owns $owned:expr)?) => {
         |call| {
             struct This;
             #[allow(unused_variables)]
             impl $crate::functions::aggregate::Fold for This {
                 type State = $state;
-$(const OWNED: Option<usize> = Some($owned);)?
+                $(const OWNED: Option<usize> = Some($owned);)?
 
-fn adder($call: &Call, args: &[ArrayRef]) -> impl FnMut(&mut $state, usize) -> Result<bool> {
+                fn adder($call: &Call, args: &[ArrayRef]) -> impl FnMut(&mut $state, usize) -> Result<bool> {
                     over_rows!(args, |$($arg: $kind),*| |$s: &mut $state| false, $add)
                 }
 

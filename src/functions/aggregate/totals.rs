@@ -17,7 +17,10 @@ pub fn entries() -> Vec<Entry> {
     }
     vec![
         aggregate("count(any) -> bigint!", |call| {
-            let general: Start = fold!(i64; call; add |count, present: ()| *count += 1; merge |count, more: i64| *count += more; value |count| *count);
+            let general: Start = fold!(i64; call;
+                add |count, present: ()| *count += 1;
+                merge |count, more: i64| *count += more;
+                value |count| *count);
             Sums::<i64>::start(general, call)
         }),
         aggregate(

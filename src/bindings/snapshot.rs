@@ -1,8 +1,7 @@
-//! Shared tables, and the locks of their writers.
+//! A version of a shared table.
 
-use std::fs::{File, TryLockError};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use arrow::error::ArrowError;
 use pyo3::prelude::*;
@@ -10,7 +9,7 @@ use pyo3::types::PyCapsule;
 
 use super::table::stream_capsule;
 use super::values::{from_python, to_python};
-use crate::base::{DataType, lock, system};
+use crate::base::DataType;
 use crate::tables::Snapshot;
 
 #[pyclass(name = "Snapshot", module = "firesteel._core", frozen, weakref)]
@@ -70,28 +69,5 @@ impl PySnapshot {
         let (schema, batches) = self.0.export();
         let batches = batches.map(|batch| batch.map_err(|error| ArrowError::IpcError(error.to_string())));
         stream_capsule(py, &schema, batches, requested_schema)
-    }
-}
-
-#[pyclass(module = "firesteel._core", frozen)]
-pub struct FileLock(Mutex<Option<File>>);
-
-#[pymethods]
-impl FileLock {
-    #[new]
-    fn new(path: PathBuf) -> PyResult<Self> {
-        Ok(FileLock(Mutex::new(Some(system::open_private(&path)?))))
-    }
-
-    fn try_lock(&self) -> PyResult<bool> {
-        match lock(&self.0).as_ref().map(File::try_lock) {
-            Some(Err(TryLockError::Error(cause))) => Err(cause.into()),
-            outcome => Ok(matches!(outcome, Some(Ok(())))),
-        }
-    }
-
-    fn close(&self) {
-        // A child that was forked meanwhile has the file open too, so closing alone would not unlock it.
-        lock(&self.0).take().map(|file| file.unlock());
     }
 }
