@@ -200,7 +200,7 @@ def main():
     def path(name):
         return Path(name).resolve()
 
-    step("simulation", simulation).add_argument("--trials", type=int, default=250_000_000)
+    step("simulation", simulation).add_argument("--trials", type=int, default=900_000_000)
     tpch_step = step("tpch", queries)
     tpch_step.add_argument("folder", type=path)
     tpch_step.add_argument("--runs", type=int, default=2, help="of each query; the best counts")
