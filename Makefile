@@ -12,8 +12,10 @@ PYTHON ?= python3
 	.venv/bin/pip install --quiet --group dev
 	touch $@
 
+# Bytecode is made here, as pip makes it for a wheel, so that the start takes as long as a user's.
 build: .venv/ready
 	.venv/bin/maturin develop --release --locked
+	.venv/bin/python -m compileall -q python
 
 # Leaves our own crate unoptimised, so that an edit is built in seconds.
 quick: .venv/ready

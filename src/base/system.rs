@@ -46,6 +46,17 @@ mod own {
         Ok(renameat_with(CWD, first, CWD, second, RenameFlags::EXCHANGE)?)
     }
 
+    /// Two ends that can each send a usual batch without waiting for the other, where the system allows.
+    pub fn socket_pair() -> io::Result<(Socket, Socket)> {
+        Socket::pair().inspect(|(first, second)| {
+            let size: libc::c_int = 1 << 20;
+            for socket in [first, second].map(Socket::as_raw_fd) {
+                // SAFETY: the option's value is an int, of the length given.
+                unsafe { libc::setsockopt(socket, libc::SOL_SOCKET, libc::SO_SNDBUF, (&raw const size).cast(), 4) };
+            }
+        })
+    }
+
     /// Makes `socket` the command's standard input, and keeps the terminal's Ctrl-C from it.
     pub fn as_worker(command: &mut Command, socket: Socket) -> &mut Command {
         command.stdin(OwnedFd::from(socket)).process_group(0)
@@ -117,6 +128,10 @@ mod own {
 
     pub fn exchange(_: &Path, _: &Path) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn socket_pair() -> io::Result<(Socket, Socket)> {
+        Socket::pair()
     }
 
     pub fn as_worker(command: &mut Command, socket: Socket) -> &mut Command {

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -17,6 +18,8 @@ pub struct Channel {
     socket: Socket,
     /// Held while a message is sent, because a user's thread may print at any time.
     sending: Mutex<()>,
+    /// Whether this task has had `OnlyRows`.
+    has_all: AtomicBool,
 }
 
 type Assigned<'py> = (u64, Option<Bound<'py, PyBytes>>, Bound<'py, PyBytes>, u64, u64, u64, u64, u64);
@@ -49,11 +52,12 @@ impl Channel {
         let socket = system::inherited_socket(descriptor)?;
         let watched = socket.try_clone()?;
         std::thread::spawn(move || exit_on_hangup(watched));
-        Ok(Channel { socket, sending: Mutex::default() })
+        Ok(Channel { socket, sending: Mutex::default(), has_all: AtomicBool::new(false) })
     }
 
     fn next_task<'py>(&self, py: Python<'py>) -> Option<Assigned<'py>> {
         let (_, body) = py.detach(|| message::receive(&self.socket)).ok()?;
+        self.has_all.store(false, Relaxed);
         let Assignment { function, place: [job, stage, partition, partitions, attempt], context, payload } =
             Assignment::decode(&body);
         Some((
@@ -69,12 +73,20 @@ impl Channel {
     }
 
     fn read(&self, py: Python<'_>, input: u8) -> PyResult<Option<PyTable>> {
+        if self.has_all.load(Relaxed) {
+            return Ok(None);
+        }
         let (kind, body) = self.ask(py, Kind::Read, &[input])?;
-        Ok((kind == Kind::Rows).then(|| wire::decode(body)).transpose()?.map(PyTable))
+        self.has_all.store(kind == Kind::OnlyRows, Relaxed);
+        Ok((kind != Kind::End).then(|| wire::decode(body)).transpose()?.map(PyTable))
     }
 
     fn write(&self, py: Python<'_>, table: &PyTable) -> PyResult<bool> {
-        Ok(self.ask(py, Kind::Rows, &wire::encode(&table.0)?)?.0 == Kind::More)
+        let rows = wire::encode(&table.0)?;
+        if self.has_all.load(Relaxed) {
+            return self.send(py, Kind::Rows, &rows).map(|()| true);
+        }
+        Ok(self.ask(py, Kind::Rows, &rows)?.0 == Kind::More)
     }
 
     fn print(&self, py: Python<'_>, text: &Bound<'_, pyo3::types::PyString>) -> PyResult<()> {

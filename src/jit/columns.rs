@@ -57,12 +57,12 @@ pub fn to_column(items: &[Item], data_type: &DataType) -> Option<ArrayRef> {
     let all = |tag: i64| items.iter().all(|item| item.tag == tag);
     match data_type {
         DataType::Double if all(Tag::FLOAT) => {
-            return Some(Arc::new(Float64Array::from_iter_values(
-                items.iter().map(|item| f64::from_bits(item.bits as u64)),
+            return Some(Arc::new(Float64Array::from(
+                items.iter().map(|item| f64::from_bits(item.bits as u64)).collect::<Vec<_>>(),
             )));
         }
         DataType::Long if all(Tag::INT) => {
-            return Some(Arc::new(Int64Array::from_iter_values(items.iter().map(|item| item.bits))));
+            return Some(Arc::new(Int64Array::from(items.iter().map(|item| item.bits).collect::<Vec<_>>())));
         }
         _ => {}
     }

@@ -22,7 +22,10 @@ fn pieces(rows: std::ops::Range<u64>, size: usize) -> impl Iterator<Item = std::
 }
 
 fn progression(start: i64, step: i64, rows: std::ops::Range<u64>) -> ArrayRef {
-    Arc::new(Int64Array::from(rows.map(|row| start.wrapping_add(step.wrapping_mul(row as i64))).collect::<Vec<_>>()))
+    let first = start.wrapping_add(step.wrapping_mul(rows.start as i64));
+    let (mut values, mut next) = (vec![0; rows.count()], first);
+    values.iter_mut().for_each(|value| (*value, next) = (next, next.wrapping_add(step)));
+    Arc::new(Int64Array::from(values))
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

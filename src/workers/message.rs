@@ -2,6 +2,7 @@
 //!
 //! The two take turns. After `Task`, the worker sends `Read` and gets `Rows` or `End`; sends `Rows`
 //! and gets `More` or `End`; and ends with `Finished` or `Failed`. `Print` has no answer.
+//! `OnlyRows` spares a scalar function's task its other turns: no more will come, and all are wanted.
 
 use std::io::{self, IoSlice, Read, Write};
 
@@ -15,10 +16,20 @@ pub enum Kind {
     Print,
     Finished,
     Failed,
+    OnlyRows,
 }
 
-const KINDS: [Kind; 8] =
-    [Kind::Task, Kind::Read, Kind::Rows, Kind::More, Kind::End, Kind::Print, Kind::Finished, Kind::Failed];
+const KINDS: [Kind; 9] = [
+    Kind::Task,
+    Kind::Read,
+    Kind::Rows,
+    Kind::More,
+    Kind::End,
+    Kind::Print,
+    Kind::Finished,
+    Kind::Failed,
+    Kind::OnlyRows,
+];
 
 pub fn send(mut socket: impl Write, kind: Kind, body: &[u8]) -> io::Result<()> {
     let head = ((body.len() as u64) << 8 | kind as u64).to_le_bytes();

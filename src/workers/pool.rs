@@ -74,7 +74,7 @@ impl Workers {
     }
 
     fn start(&self) -> std::io::Result<Worker> {
-        let (socket, theirs) = Socket::pair()?;
+        let (socket, theirs) = system::socket_pair()?;
         socket.set_read_timeout(Some(PATIENCE))?;
         let (program, arguments) = self.command.split_first().ok_or(std::io::ErrorKind::NotFound)?;
         let mut command = Command::new(program);

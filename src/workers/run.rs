@@ -56,6 +56,7 @@ pub fn call(function: &PythonFunction, fields: Arc<[Field]>, arguments: Batch, p
     let (rows, input): (_, Stream) = (arguments.rows, Box::new(std::iter::once(Ok(arguments))));
     let worker = kept.map_or_else(|| place.workers.lease(), Ok)?;
     let mut conversation = start(worker, function, vec![(fields, input)], vec![function.result.clone()], place)?;
+    conversation.rows_kind = Kind::OnlyRows;
     let mut batches = conversation.by_ref().collect::<Result<Vec<_>>>()?;
     *lock(&place.task.kept) = conversation.idle.take().map(|idle| Box::new(idle) as _);
     batches.push(Batch::empty([&function.result]));
@@ -105,6 +106,8 @@ fn start(
         place: place.clone(),
         ready: Vec::new().into_iter(),
         owes_answer: false,
+        rows_kind: Kind::Rows,
+        answers: true,
     };
     conversation.send(Kind::Task, &assignment.encode())?;
     Ok(conversation)
@@ -120,6 +123,9 @@ struct Conversation {
     ready: std::vec::IntoIter<Batch>,
     /// The worker has sent rows, and waits to hear whether more are wanted.
     owes_answer: bool,
+    /// The message that brings it rows, and whether it still expects answers to its own.
+    rows_kind: Kind,
+    answers: bool,
 }
 
 /// Reads for as long as the task is wanted.
@@ -190,7 +196,8 @@ impl Conversation {
         match stream.find(|batch| !batch.as_ref().is_ok_and(|batch| batch.rows == 0)).transpose()? {
             Some(batch) => {
                 let bytes = wire::encode(&Table { fields: fields.clone(), batches: vec![batch] })?;
-                self.send(Kind::Rows, &bytes)
+                self.answers = self.rows_kind == Kind::Rows;
+                self.send(self.rows_kind, &bytes)
             }
             None => self.send(Kind::End, &[]),
         }
@@ -202,7 +209,7 @@ impl Conversation {
             fail!(Python, "", "A Python function gave {} where ({}) was declared.", table.schema(), wanted.join(", "));
         }
         self.ready = table.batches.into_iter();
-        self.owes_answer = true;
+        self.owes_answer = self.answers;
         Ok(())
     }
 }
