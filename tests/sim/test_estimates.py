@@ -313,3 +313,29 @@ def test_threads_and_partitions_change_no_bit(spark):
 
     spark.stop()
     assert results(1) == results(2) == results(7)
+
+
+@pytest.mark.parametrize("method", ["plain", "antithetic", "sobol"])
+def test_rare_ones_among_doubles_are_a_probability(spark, method):
+    df = sim.trials(spark, lambda rng: float(rng.random() < 0.001), 2048, seed=1, method=method)
+    found = sim.estimate(df, "value")
+    assert found.interval() == sim.probability(df, "value = 1").interval()
+    assert 0 < found.interval().low < 0.001 < found.interval().high
+
+
+def test_other_doubles_with_a_whole_total_are_no_probability(spark):
+    df = spark.createDataFrame([(0.0,), (0.5,), (0.5,)], "value double")
+    assert sim.estimate(df).interval().low < 0
+
+
+def test_a_control_that_paid_once_is_left_aside(spark):
+    terms = dict(spot=100, strike=170, rate=0.05, volatility=0.2, maturity=1, steps=12, seed=1)
+    df = sim.asian_option(spark, 4096, **terms, control_variate=True)
+    assert df.filter("control > 0").count() == 1
+    assert sim.estimate(df) == sim.estimate(df, controls=False)
+
+
+def test_an_estimate_is_aligned_as_text(spark):
+    found = sim.estimate(spark.range(10), "id")
+    assert f"{found:>70}" == str(found).rjust(70)
+    assert f"{found:6.2f}" == "  4.50 ±   0.96"

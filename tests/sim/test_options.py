@@ -242,3 +242,10 @@ def test_bad_terms_name_the_argument(spark, name, value):
     terms = MARKET | dict(barrier=120, barrier_type="up-and-in", steps=4, seed=1)
     with pytest.raises((ValueError, TypeError), match=f"^{name} "):
         sim.barrier_option(spark, 2, **terms | {name: value})
+
+
+@pytest.mark.parametrize("volatility", [20, 1e200])
+def test_a_volatility_beyond_the_draws_is_refused(spark, volatility):
+    terms = dict(spot=100, strike=100, rate=0.05, maturity=1, seed=1)
+    with pytest.raises(ValueError, match="volatility of .* as a fraction"):
+        sim.european_option(spark, 10, **terms, volatility=volatility)

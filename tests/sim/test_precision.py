@@ -87,3 +87,10 @@ def test_bad_arguments_are_named(spark):
     ]:
         with pytest.raises((TypeError, ValueError), match=message):
             sim.run_until(*arguments, **keywords)
+
+
+def test_a_low_max_trials_lowers_the_first_run(spark):
+    def simulate(n):
+        return sim.trials(spark, lambda rng: rng.random(), n, seed=1)
+
+    assert sim.run_until(simulate, absolute=0.05, max_trials=1000).count == 1000

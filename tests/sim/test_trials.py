@@ -329,3 +329,14 @@ def test_errors_of_a_sweep(spark):
     with pytest.raises(ValueError, match="parameters has no rows"):
         sim.trials(spark, savings, 5, seed=1, parameters=nothing)
     assert sim.trials(spark, savings, 5, seed=1, parameters=nothing, schema="double").count() == 0
+
+
+def test_a_decimal_parameter_reaches_the_model_as_a_float(spark):
+    def claims(rng, rate):
+        return rate * rng.random() + rng.poissonvariate(rate)
+
+    exact = spark.sql("SELECT * FROM VALUES (0.1), (2.5) AS t(rate)")
+    doubles = exact.selectExpr("double(rate) AS rate")
+    found, expected = (sim.trials(spark, claims, 9, seed=1, parameters=p) for p in (exact, doubles))
+    assert found.dtypes[0] == exact.dtypes[0]
+    assert found.drop("rate").collect() == expected.drop("rate").collect()

@@ -67,7 +67,9 @@ class Estimate:
         return self.value
 
     def __format__(self, spec: str) -> str:
-        return f"{self.value:{spec}} ± {self.stderr:{spec}}" if spec else str(self)
+        if spec.endswith(tuple("eEfFgGn%")) or "." in spec[1:] or spec.startswith((",", ".")):
+            return f"{self.value:{spec}} ± {self.stderr:{spec}}"
+        return format(str(self), spec)  # only a width and an alignment
 
     def __repr__(self) -> str:
         value, stderr, interval, count = self._cells()

@@ -23,6 +23,7 @@ _UNITS = {
     "sobol": "Sobol replicates",
     "clustered": "independent clusters",
 }
+_FEWEST_PAYING_UNITS = 10
 _ROUNDING = Fraction(1, 2**96)  # a variance this small, next to the values' square, is noise
 
 
@@ -184,7 +185,11 @@ def _holds(sample: Sample, key: Key, found: Moments, at: int) -> bool:
     limit = max(critical(1 - 1e-9, freedom), 10) * stderr
     is_plausible = abs(found.means[at] - Fraction(control.mean)) <= limit
     if control.trials is not None:
-        return is_plausible and control.trials == found.count
+        # A kernel's control is a payoff. Where few trials pay, a line fits those few too well.
+        square = (found.means[at] * found.count) ** 2
+        paying = square / (found.scatter[at][at] + square / found.blocks)
+        is_common = paying >= min(_FEWEST_PAYING_UNITS, found.blocks / 4)
+        return is_plausible and is_common and control.trials == found.count
     if not is_plausible:
         raise ValueError(
             f"the control `{control.name}` of {sample.subject(key)} is given the mean "

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import combinations_with_replacement
 from typing import Any, NoReturn
@@ -21,6 +21,7 @@ from firesteel.sql.dataframe import DataFrame
 from firesteel.sql.expressions import apply
 
 _BLOCKS = 4093  # a prime, so that a filter on every n-th trial leaves them all in use
+_MOST_RARE = 1000  # hits or misses. With more, Student's interval is as good as Wilson's
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,24 @@ def root(square: Fraction) -> float:
 def moments(sample: Sample) -> dict[Key, Moments]:
     """For each group. Raises for no rows, and for a null, a NaN or an infinity."""
     if sample.method != "plain":
-        return _of_blocks(sample)
-    found, is_complete = _of_rows(sample)
-    return found if is_complete else _of_blocks(sample) | found
+        found = _of_blocks(sample)
+    else:
+        found, is_complete = _of_rows(sample)
+        found = found if is_complete else _of_blocks(sample) | found
+    if not sample.whole and _is_rare_event(sample, found):
+        return {key: replace(own, is_binary=True) for key, own in found.items()}
+    return found
+
+
+def _is_rare_event(sample: Sample, found: dict[Key, Moments]) -> bool:
+    """Whether doubles are 0.0 and 1.0, and one of those is rare. Most totals rule that out."""
+    hits = [(own.means[0] * own.count, own.count) for own in found.values()]
+    return (
+        all(total.denominator == 1 and 0 <= total <= count for total, count in hits)
+        and 0 < sum(total for total, _ in hits) < sum(count for _, count in hits)
+        and any(min(total, count - total) <= _MOST_RARE for total, count in hits)
+        and sample.rows.filter(~F.col("y").isin(0.0, 1.0)).isEmpty()
+    )
 
 
 def _of_rows(sample: Sample) -> tuple[dict[Key, Moments], bool]:

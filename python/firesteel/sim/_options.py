@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 _MAX_STEPS = 100_000
 _MAX_GROWTH = 150
+# Of the last price's logarithm. The price's mean comes from draws this many deviations out.
+_MAX_DEVIATION = 8
 _BARRIER_TYPES = ("up-and-out", "up-and-in", "down-and-out", "down-and-in")
 
 
@@ -160,6 +163,12 @@ def _contract(
                 f"{name} of {yearly:g} over a maturity of {contract.maturity:g} would overflow "
                 "the prices. Give it as a fraction (0.05 for 5%), and the maturity in years"
             )
+    if contract.volatility * math.sqrt(contract.maturity) > _MAX_DEVIATION:
+        raise ValueError(
+            f"volatility of {contract.volatility:g} over a maturity of {contract.maturity:g} puts "
+            "the mean price in paths too rare to draw. Give it as a fraction (0.2 for 20%), and "
+            "the maturity in years"
+        )
     return contract
 
 

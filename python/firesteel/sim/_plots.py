@@ -60,7 +60,8 @@ def plot_distribution(
     mean = float(moments(sample)[()].means[0])
     for label, x, side in (("mean", mean, mean >= median), ("median", median, mean < median)):
         position = "top right" if side else "top left"
-        figure.add_vline(x, line_dash="dot", annotation_text=label, annotation_position=position)
+        caption = {"text": label, "bgcolor": "white"}  # it may lie over the bars
+        figure.add_vline(x, line_dash="dot", annotation=caption, annotation_position=position)
     if hidden := count - sum(heights):
         _note(
             figure, f"{hidden:,} of {count:,} rows lie beyond, from {least:.4g} to {greatest:.4g}"

@@ -21,6 +21,7 @@ from firesteel.sim._sample import ColumnOrName, Controls, Grouping, Key, Sample,
 from firesteel.sql import functions as F
 from firesteel.sql.dataframe import DataFrame
 
+_FIRST_TRIALS = 1024
 _MARGIN = 1.25  # on the trials that the variance so far calls for
 _BLIND_GROWTH = 8  # while the variance is unknown
 _MOST_GROWTH = 32
@@ -45,7 +46,7 @@ def run_until(
     level: float = 0.95,
     by: Grouping = None,
     controls: Controls = None,
-    min_trials: int = 1024,
+    min_trials: int | None = None,
     max_trials: int = 100_000_000,
 ) -> Any:
     """Calls `simulate(n)` with ever more trials, and gives the first estimate that is good enough.
@@ -66,6 +67,8 @@ def run_until(
     reach = 0.0 if absolute is None else positive("absolute", absolute)
     share = 0.0 if relative is None else positive("relative", relative)
     level = fraction("level", level)
+    if min_trials is None:
+        min_trials = min(_FIRST_TRIALS, whole("max_trials", max_trials, 4) // 4 * 2)
     trials = whole("min_trials", min_trials, 2)
     trials += trials % 2  # for antithetic pairs
     most = whole("max_trials", max_trials, 2 * trials) // 2 * 2

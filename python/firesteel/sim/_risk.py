@@ -122,7 +122,7 @@ def _quantiles(sample: Sample, ranked: dict[Key, Ranking], share: float) -> dict
 
 def _design_effects(sample: Sample, values: dict[Key, float]) -> dict[Key, tuple[float, float]]:
     """How many times as much the count below a quantile varies as among independent rows."""
-    below = sample.with_constant("start", values).of(F.col("y") <= F.col("start"))
+    below = sample.with_constant("start", values).of(F.col("y") <= F.col("start"), whole=True)
     effects = {}
     for key, own in moments(below).items():
         fitted = fit(sample, key, own)

@@ -92,6 +92,8 @@ class Rng(random.Random):
             chance *= mean / count
         return count
 
+    poissonvariate = poisson
+
     def binomial(self, n: int = 1, p: float = 0.5) -> int:
         """The number of successes in `n` tries, each with the probability `p`."""
         n = index(n)

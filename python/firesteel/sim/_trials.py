@@ -7,6 +7,7 @@ import inspect
 import json
 import warnings
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from firesteel import jit
@@ -103,7 +104,12 @@ def _read(parameters: Any) -> tuple[T.StructType, list[tuple[Any, ...]], list[li
     )
     table = parameters._frame.collect()
     stored = [table.column(position) for position in range(len(columns))]
-    return columns, list(map(tuple, to_rows(table, columns))), stored
+    # SQL reads 0.1 as a decimal, which Python would refuse to multiply by a draw.
+    rows = [
+        tuple(float(value) if isinstance(value, Decimal) else value for value in row)
+        for row in to_rows(table, columns)
+    ]
+    return columns, rows, stored
 
 
 def _check_signature(function: Callable[..., Any], names: Sequence[str]) -> None:
