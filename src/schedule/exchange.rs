@@ -144,6 +144,16 @@ pub fn bucket_count(context: &Context) -> usize {
     context.settings.size("spark.sql.shuffle.partitions")
 }
 
+/// As [`bucket_count`]; but unless the user chose that, enough for each bucket of these rows to fit an
+/// operator, which then need not cut it up again.
+pub fn buckets_for(rows: &[Vec<Piece>], context: &Context) -> usize {
+    const MOST: usize = 1000;
+    let (rows, bytes) = Piece::totals(rows.iter().flatten());
+    let is_free = is_adaptive(context) && !context.settings.given().contains_key("spark.sql.shuffle.partitions");
+    let needed = ((bytes + 16 * rows) / (context.job.memory.share * 2 / 5).max(1)).min(MOST);
+    bucket_count(context).max(if is_free { needed } else { 0 })
+}
+
 /// Partitions in which rows with the same keys are together.
 pub fn clustered(input: Partitions, keys: &[usize], types: &[DataType], context: &Context) -> Result<Partitions> {
     if input.count == 1 {

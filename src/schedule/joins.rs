@@ -155,14 +155,9 @@ impl Planner<'_> {
         } else if keys.is_empty() {
             Operator::Join(join, vec![built.concat(); probing.count])
         } else {
-            let shuffle = |side: &Partitions| {
-                exchange::shuffle(
-                    side,
-                    Route::hash(&key_positions, &types[0]),
-                    exchange::bucket_count(context),
-                    context,
-                )
-            };
+            let buckets = exchange::buckets_for(&built, context);
+            let shuffle =
+                |side: &Partitions| exchange::shuffle(side, Route::hash(&key_positions, &types[0]), buckets, context);
             let (built, probed) = (shuffle(&Partitions::held(built))?, shuffle(&probing)?);
             let (probed, built) = self.pair_up(&probed, &built, kind).into_iter().unzip();
             probing = Partitions::shuffled(probed);

@@ -92,11 +92,8 @@ impl Planner<'_> {
                         if Piece::totals(held.rows.iter().flatten()).0 < SMALL_SORT && exchange::is_adaptive(context) {
                             Partitions::held(vec![held.rows.concat()])
                         } else {
-                            exchange::partitions(
-                                exchange::by_range(held, &sorter, exchange::bucket_count(context), context)?,
-                                false,
-                                context,
-                            )
+                            let buckets = exchange::buckets_for(&held.rows, context);
+                            exchange::partitions(exchange::by_range(held, &sorter, buckets, context)?, false, context)
                         };
                 }
                 Operator::Sort(sorter).over(input)
