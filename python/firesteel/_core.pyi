@@ -137,8 +137,8 @@ class Expr:
     `_named(text, x)` is `x`, shown as `text`.
 
     The aggregate `_exact_products(x, y)` sums `x * y` over doubles, exactly. It gives decimals
-    `[k, a0, a1, ...]`, which stand for the sum of `a_i * 2 ** (64 * (k + i))`; or `[]` after a NaN or
-    an infinity.
+    `[k, a0, a1, ...]`, which stand for the sum of `a_i * 2 ** (64 * (k + i))`; or `[]` after a NaN
+    or an infinity.
     """
 
     @staticmethod
