@@ -14,7 +14,7 @@ use crate::functions::compare::canonical;
 
 /// How many places an array of numbers may have for each row that it has seen.
 const SPARSEST: usize = 256;
-const MOST_PLACES: usize = 1 << 23;
+const MOST_PLACES: usize = 1 << 25;
 
 enum Table {
     /// One column of integers that lie close together: the least, and each one's number plus 1.

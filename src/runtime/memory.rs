@@ -1,6 +1,6 @@
 //! The memory budget, and the files that take what does not fit it.
 //!
-//! A quarter of the budget holds rows at rest: shuffles, caches and join sides. A quarter is shared
+//! A third of the budget holds rows at rest: shuffles, caches and join sides. A quarter is shared
 //! out among the running operators, which may also use it for rows that they cut up and soon read
 //! again. The rest is left for the copies that those make as they work, and for Python.
 
@@ -126,7 +126,7 @@ impl Memory {
 
     pub fn lease(&self, bytes: usize, stay: Stay) -> Option<Lease> {
         let (before, lease) = (HELD.fetch_add(bytes, Relaxed), Lease(bytes));
-        (before + bytes <= self.budget / 20 * if stay == Stay::Brief { 11 } else { 5 }).then_some(lease)
+        (before + bytes <= if stay == Stay::Brief { self.budget / 5 * 3 } else { self.budget / 3 }).then_some(lease)
     }
 
     pub fn spill(&self, bytes: &[u8]) -> Result<Spilled> {
