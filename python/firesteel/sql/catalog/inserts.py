@@ -12,6 +12,7 @@ from firesteel.sql.catalog import partitions
 from firesteel.sql.catalog.metastore import Relation, TableDefinition
 from firesteel.sql.catalog.names import show_name
 from firesteel.sql.catalog.resolver import Resolver, stored_type
+from firesteel.sql.catalog.sources import sources_by_target
 from firesteel.sql.catalog.tables import as_table, redefine, write_files
 from firesteel.sql.catalog.views import check_distinct
 from firesteel.sql.conversion import literal
@@ -76,15 +77,7 @@ def conform(
             f"{show_name(relation.parts)} has no column `{name}` to insert into. It has: {known}.",
             "UNRESOLVED_COLUMN.WITH_SUGGESTION",
         )
-    if len(targets) != len(rows.names):
-        problem = "TOO_MANY" if len(rows.names) > len(targets) else "NOT_ENOUGH"
-        raise AnalysisException(
-            f"The insert into {show_name(relation.parts)} is for the columns {targets}, but the "
-            f"rows have {rows.names}.",
-            f"INSERT_COLUMN_ARITY_MISMATCH.{problem}_DATA_COLUMNS",
-        )
-    kinds = [field.dataType for field in T.schema_from_json(rows.schema)]
-    sources = dict(zip(targets, zip(rows.columns(), kinds, strict=True), strict=True))
+    sources = sources_by_target(show_name(relation.parts), rows, targets)
     legacy = resolver.conf._is("spark.sql.storeAssignmentPolicy", "legacy")
     items = []
     for field in fields:

@@ -11,6 +11,7 @@ from firesteel._store import Place
 from firesteel.errors import AnalysisException
 from firesteel.sql import types as T
 from firesteel.sql.catalog.resolver import stored_type
+from firesteel.sql.catalog.sources import sources_by_target
 from firesteel.sql.catalog.views import check_distinct
 from firesteel.sql.conversion import literal
 from firesteel.sql.expressions import apply, as_text
@@ -53,15 +54,7 @@ def into(
 ) -> Frame:
     """The columns of `rows` go to the columns `names`, or to all in turn. The others get null."""
     targets = schema.names if names is None else columns_named(place, schema, names)
-    if len(targets) != len(rows.names):
-        problem = "TOO_MANY" if len(rows.names) > len(targets) else "NOT_ENOUGH"
-        raise AnalysisException(
-            f"The insert into {place} is for the columns {targets}, but the rows have "
-            f"{rows.names}.",
-            f"INSERT_COLUMN_ARITY_MISMATCH.{problem}_DATA_COLUMNS",
-        )
-    kinds = [field.dataType for field in T.schema_from_json(rows.schema)]
-    sources = dict(zip(targets, zip(rows.columns(), kinds, strict=True), strict=True))
+    sources = sources_by_target(str(place), rows, targets)
     items = []
     for field in schema:
         value, kind = sources.get(field.name, (literal(None), T.NullType()))
